@@ -1,0 +1,1 @@
+"""The engine: arrays and files, in metres, with no QGIS."""

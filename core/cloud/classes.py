@@ -1,0 +1,12 @@
+"""The LAS classes that the engine tells apart."""
+
+NEVER_CLASSIFIED = 0
+UNCLASSIFIED = 1
+GROUND = 2
+LOW_VEGETATION = 3
+HIGH_VEGETATION = 5
+BUILDING = 6
+LOW_NOISE = 7
+WATER = 9
+BRIDGE = 17
+HIGH_NOISE = 18

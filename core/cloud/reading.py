@@ -1,0 +1,85 @@
+"""Read a LAS or LAZ file in chunks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import laspy
+import numpy as np
+
+from ..errors import BareEarthError
+from .classes import HIGH_NOISE, LOW_NOISE
+from .points import make_points
+from .units import Units, read_units
+
+# Ten of LAZ's own chunks. lazrs holds the GIL while it works, so more would stall QGIS's window.
+CHUNK_POINTS = 500_000
+
+
+@contextmanager
+def _explaining_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (BareEarthError, KeyboardInterrupt, GeneratorExit):
+        raise
+    except FileNotFoundError as error:
+        raise BareEarthError(f"{path} does not exist. Check the name and the folder.") from error
+    except OSError as error:
+        raise BareEarthError(
+            f"{path} cannot be opened ({error.strerror}). Check that it is a file you may read."
+        ) from error
+    except BaseException as error:  # a panic in lazrs is no Exception
+        raise BareEarthError(
+            f"{path} is not a readable LAS or LAZ file ({error}). "
+            "Copy or export it again; convert other formats to LAZ first."
+        ) from error
+
+
+class CloudFile:
+    def __init__(self, path: Path, fallback_wkt: str = "") -> None:
+        """`fallback_wkt` is the coordinate system to assume if the file states none."""
+        self.path = path
+        with _explaining_failure(path), laspy.open(path) as reader:
+            self.header: laspy.LasHeader = reader.header
+            self.count: int = reader.header.point_count
+            if not self.count:
+                raise BareEarthError(f"{path} has no points. Choose another cloud.")
+            first = self._read(reader, 1, 0)
+        self.units: Units = read_units(path, self.header, (first.x[0], first.y[0]), fallback_wkt)
+
+    def _read(self, reader: laspy.LasReader, count: int, done: int) -> laspy.ScaleAwarePointRecord:
+        records = reader.read_points(count)
+        if len(records) < count:
+            raise BareEarthError(
+                f"{self.path} is cut short: it has {done + len(records):,} of its "
+                f"{self.count:,} points. Copy or export it again."
+            )
+        return records
+
+    def chunks(self) -> Iterator[laspy.ScaleAwarePointRecord]:
+        with _explaining_failure(self.path), laspy.open(self.path) as reader:
+            for done in range(0, self.count, CHUNK_POINTS):
+                yield self._read(reader, min(CHUNK_POINTS, self.count - done), done)
+
+    def usable_points(self, records: laspy.ScaleAwarePointRecord, keep_noise: bool) -> np.ndarray:
+        """A chunk as `points.POINT`, less its withheld points and known noise."""
+        has_colour = "red" in records.point_format.dimension_names
+        x, y, z = self.units.to_metres(*(np.asarray(records[axis]) for axis in "xyz"))
+        if not max(np.abs(axis).max() for axis in (x, y, z)) < 1e9:
+            raise BareEarthError(
+                f"{self.path} has coordinates that lie nowhere on Earth. "
+                "Check its scale, offset and coordinate system, and export it again."
+            )
+        label = np.asarray(records.classification)
+        points = make_points(
+            x,
+            y,
+            z,
+            label=label,
+            returns=(np.asarray(records.return_number), np.asarray(records.number_of_returns)),
+            colour=(records.red, records.green, records.blue) if has_colour else None,
+        )
+        unusable = np.asarray(records.withheld) != 0
+        if not keep_noise:
+            unusable |= (label == LOW_NOISE) | (label == HIGH_NOISE)
+        return points.compress(~unusable) if unusable.any() else points

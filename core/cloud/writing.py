@@ -1,0 +1,100 @@
+"""Write a cloud again with other classes, and nothing else changed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import BinaryIO
+
+import laspy
+import numpy as np
+from laspy.vlrs.vlrlist import VLRList
+
+from ..errors import BareEarthError
+from .classes import HIGH_NOISE, LOW_NOISE
+from .reading import CloudFile
+
+FIRST_MODERN_FORMAT = 6  # older point formats have no class for high noise
+
+
+def check_cloud_name(path: Path) -> None:
+    if path.suffix.lower() not in (".las", ".laz"):
+        raise BareEarthError(f"{path} must end in .las or .laz. Give the output such a name.")
+    if path.name.lower().endswith(".copc.laz"):
+        raise BareEarthError(
+            f"{path} is named as a COPC file, which Bare Earth does not write. "
+            "Write a plain .laz, and convert that with Create COPC (pdal:createcopc)."
+        )
+
+
+def outdated_indexes(path: Path) -> list[Path]:
+    """QGIS shows NAME.copc.laz in place of NAME.laz, so its index must go with the old file."""
+    index = path.with_suffix(".copc.laz")
+    if not index.exists():
+        return []
+    with (
+        suppress(OSError, laspy.LaspyException),
+        laspy.open(path) as old,
+        laspy.open(index) as copy,
+    ):
+        is_newer = index.stat().st_mtime >= path.stat().st_mtime
+        if is_newer and old.header.point_count == copy.header.point_count:
+            return [index]
+    # It was not made from the file that is being replaced, and may be the user's only copy.
+    raise BareEarthError(
+        f"QGIS would show {index} in place of {path.name}. "
+        "Give the output another name, or remove that file."
+    )
+
+
+def check_copyable(source: CloudFile) -> None:
+    if source.header.global_encoding.waveform_data_packets_internal:
+        raise BareEarthError(
+            f"{source.path} holds waveforms, which the classified cloud would lose. "
+            "Export it with external waveforms or with none, and run again."
+        )
+
+
+class _Records(VLRList):
+    def write_to(self, stream: BinaryIO, as_extended: bool = False, **_: str) -> int:
+        # laspy's writer passes its `encoding_errors` on to every record but the extended ones.
+        return super().write_to(stream, as_extended, encoding_errors="ignore")
+
+
+def _carried_over(records: Iterable[laspy.VLR] | None) -> VLRList:
+    """As plain bytes, or laspy would rewrite the ranges of extra dimensions.
+
+    The records of LAZ and COPC describe the old file's layout, and stay behind.
+    """
+    return _Records(
+        laspy.VLR(record.user_id, record.record_id, record.description, record.record_data_bytes())
+        for record in records or ()
+        if record.user_id not in ("copc", "laszip encoded")
+    )
+
+
+def write_with_classes(
+    source: CloudFile, chunks: Iterable[tuple[np.ndarray, np.ndarray]], path: Path
+) -> None:
+    """`chunks` gives the source's raw point records, each with its new classes."""
+    header = deepcopy(source.header)
+    header.vlrs[:] = _carried_over(header.vlrs)
+    extended, header.evlrs = _carried_over(header.evlrs), VLRList()
+    if header.version.minor == 0:  # laspy cannot write 1.0, whose records are those of 1.1
+        header.version = laspy.header.Version(1, 1)
+    compress = path.suffix.lower() == ".laz"
+    # "ignore" lets names that are not ASCII through, byte for byte.
+    with laspy.open(
+        path, "w", header=header, do_compress=compress, encoding_errors="ignore"
+    ) as writer:
+        for raw, classes in chunks:
+            records = laspy.PackedPointRecord(raw, header.point_format)
+            if header.point_format.id < FIRST_MODERN_FORMAT:
+                is_new_noise = (classes == HIGH_NOISE) & (
+                    np.asarray(records.classification) != HIGH_NOISE
+                )
+                classes = np.where(is_new_noise, np.uint8(LOW_NOISE), classes)
+            records.classification = classes
+            writer.write_points(records)
+        if extended:
+            writer.write_evlrs(extended)

@@ -1,0 +1,55 @@
+"""How the engine reports to whoever runs it, and learns that they want it to stop."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Protocol
+
+from .errors import Cancelled
+
+
+class Listener(Protocol):
+    def advance(self, fraction: float) -> None: ...
+
+    def say(self, message: str) -> None: ...
+
+    def is_cancelled(self) -> bool:
+        """May be called from any thread."""
+
+
+class Silent:
+    def advance(self, fraction: float) -> None:
+        pass
+
+    def say(self, message: str) -> None:
+        pass
+
+    def is_cancelled(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One step's stretch of the progress bar."""
+
+    listener: Listener = field(default_factory=Silent)
+    start: float = 0.0
+    end: float = 1.0
+
+    def split(self, *shares: float) -> list["Progress"]:
+        """Consecutive steps, in proportion to their shares."""
+        marks = [self._at(sum(shares[:count]) / sum(shares)) for count in range(len(shares) + 1)]
+        return [replace(self, start=a, end=b) for a, b in pairwise(marks)]
+
+    def _at(self, fraction: float) -> float:
+        return self.start + (self.end - self.start) * fraction
+
+    def advance(self, fraction: float) -> None:
+        self.check()
+        self.listener.advance(self._at(fraction))
+
+    def say(self, message: str) -> None:
+        self.listener.say(message)
+
+    def check(self) -> None:
+        if self.listener.is_cancelled():
+            raise Cancelled
