@@ -1,0 +1,54 @@
+"""The area that a survey covers, with its lakes and other holes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..survey.survey import Survey
+from ..survey.tiles import TILE
+
+WIDEST_GAP = 40.0  # metres; a narrower river or missed strip is inside the survey
+FINEST_CELL = 2  # metres
+MOST_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Footprint:
+    inside: np.ndarray  # in rows from south to north
+    west: float
+    south: float
+    size: float  # of a cell, in metres
+
+    def covers(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(len(y), len(x)), for the grid of these places in metres."""
+        rows, columns = (
+            np.clip((along - edge) // self.size, 0, count - 1).astype(np.intp)
+            for along, edge, count in zip(
+                (y, x), (self.south, self.west), self.inside.shape, strict=True
+            )
+        )
+        return self.inside[np.ix_(rows, columns)]
+
+
+def find_footprint(survey: Survey, low: np.ndarray, high: np.ndarray) -> Footprint:
+    """Between two corners in metres, which keep stray points from coarsening it."""
+    first = (low // TILE).astype(int) - 1
+    tiles = (high // TILE).astype(int) + 2 - first
+    size = FINEST_CELL
+    while tiles.prod() * (TILE / size) ** 2 > MOST_CELLS and size < TILE:
+        size *= 2
+    side, margin = TILE // size, int(WIDEST_GAP / size) + 1
+    occupied = np.zeros(tiles[::-1] * side, bool)
+    for tile in survey.runs:
+        column, row = tile - first
+        if 0 <= column < tiles[0] and 0 <= row < tiles[1]:
+            cells = survey.occupied(tile).reshape(side, size, side, size).any(axis=(1, 3))
+            occupied[row * side : (row + 1) * side, column * side : (column + 1) * side] = cells
+
+    # Outside is where a disc as wide as the widest gap can roll to from the edge.
+    roomy = ndimage.distance_transform_edt(~np.pad(occupied, margin)) > WIDEST_GAP / 2 / size
+    regions, _ = ndimage.label(roomy)
+    inside = ndimage.distance_transform_edt(regions != regions[0, 0]) > WIDEST_GAP / 2 / size
+    west, south = first * TILE - margin * size
+    return Footprint(inside, west, south, size)

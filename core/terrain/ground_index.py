@@ -1,0 +1,139 @@
+"""A survey's ground points on disk, in buckets, so that any of them is quick to find."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from ..cloud.classes import GROUND
+from ..errors import BareEarthError
+from ..kernels import kernel
+from ..progress import Progress
+from ..survey.executor import Executor
+from ..survey.scratch import ScratchArray
+from ..survey.survey import Survey
+from ..survey.tiles import TILE, Tile
+
+POINTS_PER_BUCKET = 1.5
+WIDEST_SURVEY = 1_000_000  # metres
+
+# A tile's buckets are squares of `size` metres, in rows from its south-west corner.
+TILE_BUCKETS = np.dtype(
+    [
+        ("west", np.float64),
+        ("south", np.float64),
+        ("size", np.float64),
+        ("columns", np.int64),
+        ("rows", np.int64),
+        ("first_point", np.int64),
+        ("first_bucket", np.int64),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class GroundIndex:
+    xyz: ScratchArray  # three numbers to a point
+    starts: ScratchArray  # of each bucket, counted from its tile's first point
+    tiles: np.ndarray  # TILE_BUCKETS
+    directory: np.ndarray  # (rows, columns): one more than the place in `tiles`, or zero
+    corner: Tile  # of the directory
+    hull: np.ndarray  # (n, 3), anticlockwise
+    count: int
+
+
+@kernel
+def _into_buckets(
+    xyz: np.ndarray, west: float, south: float, size: float, columns: int, rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points by bucket, only the lowest at each place, and where each bucket starts."""
+    bucket = np.empty(len(xyz), np.int32)
+    ends = np.zeros(columns * rows + 1, np.int32)
+    for index in range(len(xyz)):
+        column, row = int((xyz[index, 0] - west) / size), int((xyz[index, 1] - south) / size)
+        bucket[index] = row * columns + column
+        ends[bucket[index] + 1] += 1
+    for index in range(columns * rows):
+        ends[index + 1] += ends[index]
+    order = np.empty(len(xyz), np.int32)
+    for index in range(len(xyz)):
+        order[ends[bucket[index]]] = index
+        ends[bucket[index]] += 1
+
+    kept, starts = np.empty_like(xyz), np.zeros(columns * rows + 1, np.int32)
+    count = taken = 0
+    for index in range(columns * rows):
+        while taken < ends[index]:
+            x, y, z = xyz[order[taken], 0], xyz[order[taken], 1], xyz[order[taken], 2]
+            taken += 1
+            twin = starts[index]
+            while twin < count and (kept[twin, 0] != x or kept[twin, 1] != y):
+                twin += 1
+            if twin == count or z < kept[twin, 2]:
+                kept[twin, 0], kept[twin, 1], kept[twin, 2] = x, y, z
+            count = max(count, twin + 1)
+        starts[index + 1] = count
+    return kept[:count], starts
+
+
+def _outline(xyz: np.ndarray) -> np.ndarray:
+    """The corners of the convex hull, anticlockwise; only the two ends if it has no area."""
+    try:
+        return xyz[ConvexHull(xyz[:, :2] - xyz[0, :2]).vertices]
+    except QhullError:
+        return xyz[np.lexsort(xyz[:, :2].T)[[0, -1]]]
+
+
+def index_ground(survey: Survey, executor: Executor, progress: Progress) -> GroundIndex:
+    def ground_of(tile: Tile) -> list[np.ndarray]:
+        return [survey.classes.read(run.start, run.count) == GROUND for run in survey.runs[tile]]
+
+    has_ground = {tile for tile in survey.runs if any(mask.any() for mask in ground_of(tile))}
+    if not has_ground:
+        raise BareEarthError(
+            f"{survey.cloud.path} has no ground points (class 2). Run Classify ground on it first."
+        )
+    ordered = sorted(has_ground)
+    places = np.array(ordered)
+    corner, spread = places.min(axis=0), np.ptp(places, axis=0) + 1
+    if spread.max() * TILE > WIDEST_SURVEY:
+        raise BareEarthError(
+            f"The ground of {survey.cloud.path} spans over {WIDEST_SURVEY // 1000:,} km. "
+            "Clip it to the area that you want, and run again."
+        )
+
+    def index_tile(tile: Tile) -> tuple[tuple, np.ndarray, np.ndarray, np.ndarray]:
+        progress.check()
+        runs = zip(survey.runs[tile], ground_of(tile), strict=True)
+        parts = [survey.read(run).compress(mask) for run, mask in runs]
+        x, y, z = (np.concatenate([part[axis] for part in parts]) for axis in "xyz")
+        west, south = x.min(), y.min()
+        width, height = x.max() - west, y.max() - south
+        share = POINTS_PER_BUCKET / len(x)
+        size = max(np.sqrt(width * height * share), max(width, height) * share, 1e-3)
+        grid = west, south, size, int(width / size) + 1, int(height / size) + 1
+        xyz, starts = _into_buckets(np.column_stack([x, y, z]), *grid)
+        diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
+        return grid, xyz, starts, xyz[:0] if has_ground.issuperset(diagonal) else _outline(xyz)
+
+    all_xyz = ScratchArray(survey.folder / "ground", np.float64)
+    all_starts = ScratchArray(survey.folder / "buckets", np.int32)
+    tiles, outlines, points, buckets = [], [], 0, 0
+    for grid, xyz, starts, outline in executor.map(index_tile, ordered):
+        all_xyz.write(3 * points, xyz)
+        all_starts.write(buckets, starts)
+        tiles.append((*grid, points, buckets))
+        outlines.append(outline)
+        points, buckets = points + len(xyz), buckets + len(starts)
+        progress.advance(len(tiles) / len(ordered))
+
+    hull = _outline(np.concatenate(outlines))
+    if len(hull) < 3:
+        raise BareEarthError(
+            f"The ground points of {survey.cloud.path} lie on one line or are fewer than three, "
+            "so they make no surface. Use a cloud that covers an area."
+        )
+    directory = np.zeros(spread[::-1], np.int32)
+    directory[tuple((places - corner).T[::-1])] = np.arange(len(tiles)) + 1
+    table = np.array(tiles, TILE_BUCKETS)
+    return GroundIndex(all_xyz, all_starts, table, directory, tuple(corner.tolist()), hull, points)

@@ -1,0 +1,227 @@
+"""Heights of the ground's Delaunay triangulation, without building it.
+
+Only the triangle over each cell centre is needed. Of all triangles of ground points that contain
+a place, the Delaunay one is lowest once the points are lifted onto a paraboloid. That is a linear
+program, solved here by the simplex method: start with any triangle that contains the place, and
+swap in a point from its circumcircle until there is none. The search runs over the whole survey's
+index, so it needs no buffer and is exact across a lake of any width.
+
+A vertex is (x, y, z, lift), with x and y measured from the place.
+"""
+
+import numpy as np
+
+from ..kernels import kernel
+from ..survey.tiles import TILE
+from .ground_index import GroundIndex
+
+Vertex = tuple[float, float, float, float]
+Triangle = tuple[Vertex, Vertex, Vertex]  # anticlockwise
+Circle = tuple[float, float, float]  # its centre, and its squared radius less the centre's square
+
+# Points on a grid lie four to a circle. Lifting each by a trifle that depends only on its place
+# settles such ties the same way from every cell, block and order of points.
+TIE_BREAK = 1e-8  # square metres
+# The search is made this far off the place, so that it never lies exactly on an edge.
+NUDGE = 1e-7  # metres
+MOST_ROUNDS = 50  # rounding could make two equally good triangles take turns
+
+
+@kernel
+def _vertex(x: float, y: float, z: float, place: tuple[float, float]) -> Vertex:
+    mixed = np.uint64(np.int64(x * 4096 + 0.37)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= np.uint64(np.int64(y * 4096 + 0.37)) + (mixed >> np.uint64(29))
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x94D049BB133111EB)
+    x, y = x - place[0], y - place[1]
+    return x, y, z, x * x + y * y + TIE_BREAK / 2**24 * np.int64(mixed >> np.uint64(40))
+
+
+@kernel
+def _areas(triangle: Triangle, x: float, y: float) -> tuple[float, float, float]:
+    """Twice the area that a point spans with the edge opposite each vertex."""
+    a, b, c = triangle
+    ax, ay, bx, by, cx, cy = a[0] - x, a[1] - y, b[0] - x, b[1] - y, c[0] - x, c[1] - y
+    return bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
+
+
+@kernel
+def _circle(triangle: Triangle) -> Circle:
+    a, b, c = triangle
+    bx, by, cx, cy = b[0] - a[0], b[1] - a[1], c[0] - a[0], c[1] - a[1]
+    half = 0.5 / (bx * cy - by * cx)
+    x = ((b[3] - a[3]) * cy - (c[3] - a[3]) * by) * half
+    y = ((c[3] - a[3]) * bx - (b[3] - a[3]) * cx) * half
+    # From the nearest vertex, where rounding is least.
+    near = a if a[3] < b[3] else b
+    near = near if near[3] < c[3] else c
+    return x, y, near[3] - 2 * (x * near[0] + y * near[1])
+
+
+@kernel
+def _swap_in(triangle: Triangle, new: Vertex) -> Triangle:
+    """Replace the vertex that leaves the place inside."""
+    a, b, c = triangle
+    side_a, side_b = new[0] * a[1] - new[1] * a[0], new[0] * b[1] - new[1] * b[0]
+    side_c = new[0] * c[1] - new[1] * c[0]
+    if side_b >= 0 > side_c:
+        return new, b, c
+    if side_c >= 0 > side_a:
+        return a, new, c
+    return (a, b, new) if side_a >= 0 > side_b else triangle
+
+
+@kernel
+def _search_tile(
+    triangle: Triangle,
+    place: tuple[float, float],
+    tile: np.void,
+    xyz: np.ndarray,
+    starts: np.ndarray,
+) -> Triangle:
+    """Swap in the tile's points that are in the circle, nearest first so that it shrinks fast."""
+    cx, cy, rest = _circle(triangle)
+    size, columns, rows = tile["size"], tile["columns"], tile["rows"]
+    west, south, per_metre = tile["west"] - place[0], tile["south"] - place[1], 1 / size
+    home_row = int(min(max(-south * per_metre, 0), rows - 1))
+    home_column = int(min(max(-west * per_metre, 0), columns - 1))
+    next_rows, step = (home_row, home_row - 1), -1
+    while next_rows[0] < rows or next_rows[1] >= 0:
+        step = 1 if next_rows[1] < 0 or (step == -1 and next_rows[0] < rows) else -1
+        row = next_rows[0] if step == 1 else next_rows[1]
+        y = min(max(cy, south + row * size), south + (row + 1) * size)
+        chord = cx * cx * (1 + 1e-14) + rest + y * (2 * cy - y) + 1e-6
+        # The circle holds the place, so beyond a row that it misses, it misses them all.
+        onward = row + step if chord > 0 else (rows if step == 1 else -1)
+        next_rows = (onward, next_rows[1]) if step == 1 else (next_rows[0], onward)
+        if chord <= 0:
+            continue
+        chord = np.sqrt(chord)
+        first = int(min(max((cx - chord - west) * per_metre, 0), columns))
+        last = int(min(max((cx + chord - west) * per_metre + 1, 0), columns))
+        bucket = tile["first_bucket"] + row * columns
+        begin, end = starts[bucket + first], starts[bucket + last]
+        middle = min(max(starts[bucket + home_column], begin), end)
+        right, left, way = middle, middle - 1, -1
+        while right < end or left >= begin:
+            way = 1 if left < begin or (way == -1 and right < end) else -1
+            at = np.uint64(tile["first_point"] + (right if way == 1 else left))
+            right, left = right + (way == 1), left - (way == -1)
+            x, y = xyz[at, 0] - place[0], xyz[at, 1] - place[1]
+            limit = rest + 2 * (cx * x + cy * y)
+            if x * x + y * y < limit:
+                a, b, c = triangle
+                if (x, y) == (a[0], a[1]) or (x, y) == (b[0], b[1]) or (x, y) == (c[0], c[1]):
+                    continue
+                new = _vertex(xyz[at, 0], xyz[at, 1], xyz[at, 2], place)
+                if new[3] < limit:
+                    triangle = _swap_in(triangle, new)
+                    cx, cy, rest = _circle(triangle)
+            elif (
+                way * (x - cx) > size
+                and (x * way - size - cx * way) ** 2 > cx * cx + cy * cy + rest + 1e-3
+            ):
+                # The circle has shrunk away from the rest of this side.
+                right, left = (end, left) if way == 1 else (right, begin - 1)
+    return triangle
+
+
+@kernel
+def _delaunay_triangle(
+    triangle: Triangle,
+    place: tuple[float, float],
+    corner: tuple[int, int],
+    directory: np.ndarray,
+    tiles: np.ndarray,
+    xyz: np.ndarray,
+    starts: np.ndarray,
+) -> Triangle:
+    x, y = place[0] / TILE - corner[0], place[1] / TILE - corner[1]
+    rows, columns = directory.shape
+    home_row, home_column = min(max(int(y), 0), rows - 1), min(max(int(x), 0), columns - 1)
+    for _ in range(MOST_ROUNDS):
+        before = triangle
+        ring, last_ring = 0, 0
+        while ring <= last_ring:
+            for row in range(max(home_row - ring, 0), min(home_row + ring + 1, rows)):
+                stride = 1 if abs(row - home_row) == ring else 2 * ring
+                column = home_column - ring
+                while column <= home_column + ring:
+                    if 0 <= column < columns and directory[row, column]:
+                        cx, cy, rest = _circle(triangle)
+                        east = min(max(cx, (column - x) * TILE), (column + 1 - x) * TILE)
+                        north = min(max(cy, (row - y) * TILE), (row + 1 - y) * TILE)
+                        if east * (east - 2 * cx) + north * (north - 2 * cy) < rest + 1e-3:
+                            tile = tiles[directory[row, column] - 1]
+                            triangle = _search_tile(triangle, place, tile, xyz, starts)
+                    column += stride
+            cx, cy, rest = _circle(triangle)
+            radius = np.sqrt(cx * cx + cy * cy + rest) + 1e-3
+            across = max(
+                x + (cx + radius) / TILE - home_column, home_column + 1 - x - (cx - radius) / TILE
+            )
+            along = max(
+                y + (cy + radius) / TILE - home_row, home_row + 1 - y - (cy - radius) / TILE
+            )
+            ring, last_ring = ring + 1, int(min(max(across, along), max(rows, columns)))
+        if triangle == before:
+            break
+    return triangle
+
+
+@kernel
+def _hull_triangle(hull: np.ndarray, place: tuple[float, float]) -> Triangle:
+    """The triangle of the fan from the hull's first corner that points at the place."""
+    x, y = place[0] - hull[0, 0], place[1] - hull[0, 1]
+    low, high = 1, len(hull) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        is_left = (hull[middle, 0] - hull[0, 0]) * y > (hull[middle, 1] - hull[0, 1]) * x
+        low, high = (middle, high) if is_left else (low, middle)
+    return (
+        _vertex(hull[0, 0], hull[0, 1], hull[0, 2], place),
+        _vertex(hull[low, 0], hull[low, 1], hull[low, 2], place),
+        _vertex(hull[high, 0], hull[high, 1], hull[high, 2], place),
+    )
+
+
+@kernel
+def _heights(
+    xs: np.ndarray,
+    ys: np.ndarray,
+    hull: np.ndarray,
+    inward: tuple[float, float],
+    corner: tuple[int, int],
+    directory: np.ndarray,
+    tiles: np.ndarray,
+    xyz: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    out = np.empty(len(xs))
+    place, found = inward, False
+    triangle = _hull_triangle(hull, place)
+    for index in range(len(xs)):
+        x, y = xs[index], ys[index]
+        if not found or min(_areas(triangle, x - place[0], y - place[1])) < 0:
+            # Towards the middle, so that a place on the hull stays inside it.
+            east, north = inward[0] - x, inward[1] - y
+            far = np.hypot(east, north) + 1e-9
+            place = x + NUDGE * (east / far + 0.011), y + NUDGE * (north / far + 0.029)
+            triangle = _hull_triangle(hull, place)
+            found = min(_areas(triangle, 0.0, 0.0)) >= 0
+            if not found:
+                out[index] = np.nan
+                continue
+            triangle = _delaunay_triangle(triangle, place, corner, directory, tiles, xyz, starts)
+        a, b, c = _areas(triangle, x - place[0], y - place[1])
+        out[index] = (a * triangle[0][2] + b * triangle[1][2] + c * triangle[2][2]) / (a + b + c)
+    return out
+
+
+def tin_heights(index: GroundIndex, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """At any places in metres; NaN outside the hull. Fastest when each is near the one before."""
+    inward = tuple(index.hull[:, :2].mean(axis=0))
+    xyz, starts = index.xyz.mapped().reshape(-1, 3), index.starts.mapped()
+    return _heights(
+        x, y, index.hull, inward, index.corner, index.directory, index.tiles, xyz, starts
+    )
