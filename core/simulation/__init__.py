@@ -1,0 +1,1 @@
+"""Synthetic surveys with exact labels and known terrain."""
