@@ -76,7 +76,7 @@ def river(land: Land, wall_chance: float) -> Route:
 
 def bridge(land: Land, over: Route) -> None:
     """A deck across a route, with the banks or ramps that lead up to it."""
-    frame = over.at(land.between(-30, 30)).moved(0, 0, np.pi / 2 + land.between(-0.7, 0.7))
+    frame = over.at(land.between(-70, 70)).moved(0, 0, np.pi / 2 + land.between(-0.7, 0.7))
     span = land.scale(14, 80) if land.chance(0.8) else land.scale(70, 400)
     width = land.scale(2, 26)
     ends = [land.height(frame.moved(side * span / 2, 0)) for side in (-1, 1)]

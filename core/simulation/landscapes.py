@@ -185,12 +185,12 @@ def village(land: Land) -> None:
 # Each kind, and how often a random scene is of it.
 LANDSCAPES: dict[str, tuple[Callable[[Land], None], float]] = {
     "city": (city, 0.22),
-    "suburb": (suburb, 0.08),
-    "hill town": (hill_town, 0.15),
+    "suburb": (suburb, 0.07),
+    "hill town": (hill_town, 0.17),
     "industry": (industry, 0.1),
     "farmland": (farmland, 0.11),
     "open country": (open_country, 0.08),
-    "forest": (forest, 0.12),
+    "forest": (forest, 0.11),
     "mountain": (mountain, 0.07),
     "quarry": (quarry, 0.07),
     "village": (village, 0.0),

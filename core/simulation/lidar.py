@@ -170,6 +170,8 @@ def scan(land: Land, density: float) -> LabelledCloud:
         xyz[:, :2] += pulses[pulse, 2:] * (rows[:, 1] - hits[pulse, 2])[:, None]
         blur = np.array([sideways, sideways, precision])
         misfit = rng.normal(0, 1.3, 3) * blur * (strip > 0)
+        if strip and land.chance(0.2):  # nobody adjusted this strip to the others
+            misfit[2] = land.between(-0.3, 0.3) * vagueness
         xyz += rng.standard_normal(xyz.shape, np.float32) * blur + misfit
         height = (rows[:, 1] - hits[pulse, 3]).astype(np.float32)
         label, returns = rows[:, 2].astype(np.uint8), rows[:, 3:].astype(np.uint8)

@@ -22,7 +22,7 @@ def match_images(land: Land, density: float) -> LabelledCloud:
         np.maximum(land.solid, land.canopy) - land.ground, scrub * land.between(0.45, 1)
     )
     above += (land.canopy > land.ground) * land.noise(2) * np.minimum(0.1 * above, 0.5)
-    melted = ndimage.gaussian_filter(land.square(above), land.scale(0.15, 0.9) / land.step)
+    melted = ndimage.gaussian_filter(land.square(above), land.scale(0.15, 1.1) / land.step)
     terrain = ndimage.gaussian_filter(land.square(land.ground), land.scale(0.1, 0.5) / land.step)
     error = land.square(land.fractal(land.scale(2, 8), 1, 0.5) * land.scale(0.015, 0.1))
 
