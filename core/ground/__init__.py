@@ -1,0 +1,1 @@
+"""Finding the ground: features and a model, over a survey."""

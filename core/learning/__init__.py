@@ -1,0 +1,1 @@
+"""Running the network and the trees, and the file that holds them."""
