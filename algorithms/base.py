@@ -1,0 +1,90 @@
+"""What every algorithm has in common: its texts, and how a run starts and ends."""
+
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+)
+from qgis.PyQt.QtCore import QCoreApplication
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import BareEarthError, Cancelled
+from ..core.outputs import staged_outputs
+from ..core.progress import Progress
+from .run import Run
+
+
+def tr(text: str) -> str:
+    return QCoreApplication.translate("BareEarth", text)
+
+
+class _FeedbackListener:
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self._feedback = feedback
+
+    def advance(self, fraction: float) -> None:
+        self._feedback.setProgress(100 * fraction)
+
+    def say(self, message: str) -> None:
+        self._feedback.pushInfo(message)
+
+    def is_cancelled(self) -> bool:
+        return self._feedback.isCanceled()
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    NAME: ClassVar[str]
+    TITLE: ClassVar[str]
+    HELP: ClassVar[str]
+    TAGS: ClassVar[str]
+
+    def name(self) -> str:
+        return self.NAME
+
+    def displayName(self) -> str:
+        return tr(self.TITLE)
+
+    def shortHelpString(self) -> str:
+        return tr(self.HELP)
+
+    def shortDescription(self) -> str:
+        return self.shortHelpString().partition(". ")[0].rstrip(".") + "."
+
+    def tags(self) -> list[str]:
+        return tr(self.TAGS).split(",")
+
+    def icon(self) -> QIcon:
+        return self.provider().icon() if self.provider() else super().icon()
+
+    def createInstance(self) -> "Algorithm":
+        return type(self)()
+
+    def execute(self, run: Run, progress: Progress) -> None:
+        raise NotImplementedError
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any]:
+        progress = Progress(_FeedbackListener(feedback))
+        try:
+            with staged_outputs() as outputs:
+                run = Run(self, parameters, context, outputs)
+                self.execute(run, progress)
+                progress.advance(1)
+        except BareEarthError as error:
+            raise QgsProcessingException(str(error)) from None
+        except Cancelled:
+            raise QgsProcessingException(tr("Cancelled. Nothing was written.")) from None
+        except ModuleNotFoundError as error:
+            message = tr(
+                "Bare Earth needs the Python library {}, which this QGIS lacks. Install the "
+                "libraries in the plugin's requirements.txt, as its README describes."
+            )
+            raise QgsProcessingException(message.format(error.name)) from None
+        return run.results

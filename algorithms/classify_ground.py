@@ -1,0 +1,37 @@
+"""bareearth:classifyground"""
+
+from typing import Any
+
+from ..core.progress import Progress
+from . import parameters
+from .base import Algorithm
+from .run import GROUND_POINTS, OUTPUT, POINTS, Run
+
+
+class ClassifyGround(Algorithm):
+    NAME = "classifyground"
+    TITLE = "Classify ground"
+    TAGS = "lidar,las,laz,point cloud,ground,filter,noise,classification"
+    HELP = (
+        "Finds the ground in a point cloud, with nothing to tune. Each point becomes ground (2), "
+        "not ground (1) or noise (7, 18). Bridge decks are not ground.\n"
+        "The output differs from the input in its classes only. Points that already have a class "
+        "other than 0, 1 or 2 keep it, and so do withheld points.\n"
+        "The model is trained for surveys from the air: LiDAR and photogrammetry. It is not "
+        "trained for terrestrial, mobile or indoor scans."
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.addParameter(parameters.cloud_input())
+        self.addParameter(parameters.model())
+        self.addParameter(parameters.reclassify())
+        self.addParameter(parameters.cloud_output(OUTPUT))
+        self.addOutput(parameters.figure(POINTS))
+        self.addOutput(parameters.figure(GROUND_POINTS))
+
+    def execute(self, run: Run, progress: Progress) -> None:
+        from .cloud_job import CloudJob
+
+        job = CloudJob(run)
+        job.classify(OUTPUT)
+        job.finish(progress)

@@ -1,0 +1,86 @@
+"""bareearth:createsample"""
+
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterPointCloudDestination,
+    QgsProcessingParameterRasterDestination,
+)
+
+from ..core.progress import Progress
+from .base import Algorithm, tr
+from .parameters import explained
+from .run import OUTPUT, Run
+
+INTEGER, DOUBLE = (
+    Qgis.ProcessingNumberParameterType.Integer,
+    Qgis.ProcessingNumberParameterType.Double,
+)
+
+
+class CreateSample(Algorithm):
+    NAME = "createsample"
+    TITLE = "Create sample survey"
+    TAGS = "sample,example,demo,synthetic,simulate,lidar,point cloud"
+    HELP = (
+        "Simulates a LiDAR survey of a hillside village, to try Bare Earth on. The place is "
+        "made up, so its true classes and terrain are known, and can be saved to compare with."
+    )
+    SIZE, DENSITY, SEED = "SIZE", "DENSITY", "SEED"
+    OUTPUT_REFERENCE, OUTPUT_DTM = "OUTPUT_REFERENCE", "OUTPUT_DTM"
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for name, title, kind, default, bounds, text in (
+            (self.SIZE, "Size in metres", INTEGER, 300, (50, 500), "The side of the square."),
+            (
+                self.DENSITY,
+                "Pulses per square metre",
+                DOUBLE,
+                4,
+                (0.1, 10),
+                "In trees, a pulse gives several points.",
+            ),
+            (self.SEED, "Seed", INTEGER, 1, (0, 1_000_000), "Each seed gives another landscape."),
+        ):
+            number = QgsProcessingParameterNumber(name, tr(title), kind, default, False, *bounds)
+            self.addParameter(explained(number, text))
+        cloud, raster = (
+            QgsProcessingParameterPointCloudDestination,
+            QgsProcessingParameterRasterDestination,
+        )
+        self.addParameter(explained(cloud(OUTPUT, tr("Sample survey")), "The unclassified points."))
+        for kind, name, title, text in (
+            (
+                cloud,
+                self.OUTPUT_REFERENCE,
+                "True classes",
+                "The same points, with their true classes.",
+            ),
+            (
+                raster,
+                self.OUTPUT_DTM,
+                "True terrain",
+                "The ground that was surveyed, as a GeoTIFF.",
+            ),
+        ):
+            self.addParameter(explained(kind(name, tr(title), None, True, False), text))
+
+    def execute(self, run: Run, progress: Progress) -> None:
+        from ..core.simulation import sample
+        from .rasters import create_geotiff
+
+        raw, reference = run.output_cloud(OUTPUT), run.output_cloud(self.OUTPUT_REFERENCE)
+        dtm = run.output_raster(self.OUTPUT_DTM)
+        simulating, *writing = progress.split(4, 1, 1)
+        seed, size, density = (run.number(name) for name in (self.SEED, self.SIZE, self.DENSITY))
+        scene = sample.sample_scene(int(seed), size, density, simulating)
+        for path, labelled, step in zip((raw, reference), (False, True), writing, strict=True):
+            if path:
+                sample.write_cloud(scene.cloud, path, labelled=labelled)
+            step.advance(1)
+        if dtm:
+            grid, heights = sample.true_terrain(scene)
+            with create_geotiff(dtm, grid) as sink:
+                sink.write((slice(0, grid.rows), slice(0, grid.columns)), heights)
