@@ -1,0 +1,74 @@
+"""Small files and sinks for the tests."""
+
+from contextlib import nullcontext
+from pathlib import Path
+
+import laspy
+import numpy as np
+from pyproj import CRS
+
+from bareearth.core.cloud.reading import CloudFile
+from bareearth.core.job import Classifying, Gridding, process_cloud
+from bareearth.core.learning.model import load_model
+from bareearth.core.progress import Progress
+
+ORIGIN = np.array([512_000.0, 5_400_960.0, 200.0])
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def make_las(xyz, *, crs="EPSG:32632", origin=ORIGIN, scales=0.001, point_format=6, **fields):
+    header = laspy.LasHeader(point_format=point_format)
+    header.scales, header.offsets = np.full(3, 1.0) * scales, np.array(origin, float)
+    if crs:
+        header.add_crs(CRS(crs))
+    las = laspy.LasData(header, laspy.ScaleAwarePointRecord.zeros(len(xyz), header=header))
+    if len(xyz):
+        las.xyz = xyz + origin
+    for name, values in fields.items():
+        las[name] = np.broadcast_to(values, len(xyz))
+    return las
+
+
+def write_las(path, xyz, **options):
+    make_las(xyz, **options).write(path)
+    return path
+
+
+class Raster:
+    """A sink and a source in memory."""
+
+    name = "the test raster"
+
+    def __init__(self, grid=None, heights=None):
+        self.grid, self.heights = grid, heights
+
+    def create(self, grid):
+        self.grid, self.heights = grid, np.full((grid.rows, grid.columns), np.nan)
+        return nullcontext(self)
+
+    def write(self, piece, heights):
+        self.heights[piece] = heights
+
+    def read(self, piece):
+        return self.heights[piece].copy()
+
+    def centres(self, origin=ORIGIN):
+        x, y = self.grid.to_map(*np.meshgrid(range(self.grid.columns), range(self.grid.rows)))
+        return x - origin[0], y - origin[1]
+
+
+def classify(source, *, afresh=False, threads=None, ending=".laz"):
+    output = source.with_name(f"{source.stem}-classified{ending}")
+    classifying = Classifying(load_model(), output, afresh)
+    process_cloud(CloudFile(source), Progress(), classifying=classifying, threads=threads)
+    return output
+
+
+def classes_in(path):
+    return np.array(laspy.read(path).classification)
+
+
+def dtm_of(source, resolution=1.0):
+    raster = Raster()
+    process_cloud(CloudFile(source), Progress(), gridding=Gridding(raster.create, resolution))
+    return raster
