@@ -1,6 +1,5 @@
 """The steps from a cloud to its ground and terrain, over one decoding of the file."""
 
-import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,10 +8,9 @@ from pathlib import Path
 from .cloud.reading import CloudFile
 from .cloud.writing import check_copyable, write_with_classes
 from .ground.classify import ClassCounts, classify_survey
-from .learning.model import Model
+from .learning.model import Model, PaperModel
 from .progress import Progress
-from .survey.executor import open_executor
-from .survey.survey import Survey
+from .survey.workspace import open_workspace
 from .terrain.dtm import plan_dtm, write_dtm
 from .terrain.raster import RasterGrid, RasterSink
 
@@ -49,18 +47,19 @@ def process_cloud(
     output = classifying.output if classifying else None
     if output:
         check_copyable(cloud)
-    progress.say(f"Reading {cloud.count:,} points. {cloud.units.describe()}")
     reading, finding, writing, indexing, drawing = progress.split(
         3, 5 * bool(classifying), 2 * bool(output), bool(gridding), 3 * bool(gridding)
     )
     counts = resolution = None
-    with (
-        tempfile.TemporaryDirectory(prefix="bareearth-", dir=scratch) as folder,
-        open_executor(threads) as executor,
-    ):
-        survey = Survey(cloud, Path(folder))
-        afresh = bool(classifying and classifying.afresh)
-        survey.load(executor, reading, keep_records=bool(output), keep_noise=afresh)
+    with open_workspace(scratch, threads) as work:
+        executor, afresh = work.executor, bool(classifying and classifying.afresh)
+        survey = work.load(
+            cloud,
+            reading,
+            keep_records=bool(output),
+            keep_noise=afresh,
+            keep_details=bool(classifying and isinstance(classifying.model, PaperModel)),
+        )
         if classifying:
             counts = classify_survey(survey, classifying.model, executor, finding, afresh=afresh)
             progress.say(
@@ -68,7 +67,9 @@ def process_cloud(
                 f"Noise found: {counts.noise:,}. Left in their own class: {counts.kept:,}."
             )
         if output:
-            write_with_classes(cloud, survey.classified_records(executor, writing), output)
+            write_with_classes(
+                cloud, survey.records_with(survey.classes, executor, writing), output
+            )
         if gridding:
             plan = plan_dtm(survey, gridding.resolution, executor, indexing)
             with gridding.create_raster(plan.grid) as sink:

@@ -37,6 +37,9 @@ CONDA_SPECS = [
     "scipy",
     "pyproj",
     "matplotlib-base",
+    "scikit-learn",
+    "shapely",
+    *(["libusb"] if sys.platform == "linux" else []),  # Open3D does not load without it
 ]
 
 # Conda packages set their variables (PROJ's data, QGIS's Python path) in activation scripts.
@@ -75,9 +78,7 @@ def install_libraries() -> None:
 
 def ensure_installed() -> None:
     """Do each step that has not finished with today's list of packages."""
-    requirements = [
-        (CHECKOUT / name).read_text() for name in ("requirements.txt", "requirements-dev.txt")
-    ]
+    requirements = [path.read_text() for path in sorted(CHECKOUT.glob("requirements*.txt"))]
     for step, wanted in ((install_qgis, CONDA_SPECS), (install_libraries, requirements)):
         stamp = PREFIX / f".done-{digest(repr(wanted))}"
         if not stamp.exists():

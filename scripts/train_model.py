@@ -13,14 +13,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.learning.model import SHIPPED_MODEL, Model, save_model
+from ..core.learning.model import StagedModel
+from ..core.learning.model_file import SHIPPED_MODEL, save_model
 from ..core.outputs import staged_outputs
 from ..core.survey.executor import open_executor
 from .training import examples, torch_network
 from .training.fit_network import fit_network
 from .training.fit_trees import fit_trees, training_rows
 from .training.probe import probe_features
-from .training.real_sites import load_site
+from .training.real_sites import clouds_in, load_site
 
 SHARD = 250  # examples to a file
 FRESH_SEEDS = 1_000_000  # the trees learn from scenes that the network has not seen
@@ -69,10 +70,7 @@ def _claim(work: Path, notes: dict) -> None:
     record.write_text(json.dumps(notes))
 
 
-def train(labelled: Path, work: Path, recipe: Recipe) -> Model:
-    paths = sorted(path for path in labelled.glob("*") if path.suffix.lower() in (".las", ".laz"))
-    if not paths:
-        raise SystemExit(f"{labelled} holds no LAS or LAZ file. Give a folder of labelled clouds.")
+def train(paths: list[Path], work: Path, recipe: Recipe) -> StagedModel:
     notes: dict = {"trained_on": [path.name for path in paths], "recipe": asdict(recipe)}
     _claim(work, notes)
     sites = [load_site(path) for path in paths]
@@ -92,7 +90,7 @@ def train(labelled: Path, work: Path, recipe: Recipe) -> Model:
     with open_executor() as executor:
         tables = executor.map(rows, range(FRESH_SEEDS, FRESH_SEEDS + recipe.for_trees))
         table = np.concatenate([each for each in tables if each is not None])
-    return Model(network, *fit_trees(table), THRESHOLD, notes)
+    return StagedModel(network, *fit_trees(table), THRESHOLD, notes)
 
 
 def main() -> None:
@@ -100,12 +98,20 @@ def main() -> None:
     parser.add_argument("labelled", type=Path, help="a folder of clouds with ground in class 2")
     parser.add_argument("work", type=Path, help="a folder for about 7 GB of examples")
     parser.add_argument("--output", type=Path, default=SHIPPED_MODEL)
+    parser.add_argument(
+        "--hold-out", nargs="+", default=[], help="how the names of clouds to skip start"
+    )
     for field in fields(Recipe):
         parser.add_argument(f"--{field.name}", type=int, default=field.default)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     recipe = Recipe(*(getattr(arguments, field.name) for field in fields(Recipe)))
-    model = train(arguments.labelled, arguments.work, recipe)
+    paths = [
+        each
+        for each in clouds_in(arguments.labelled)
+        if not each.name.startswith(tuple(arguments.hold_out))
+    ]
+    model = train(paths, arguments.work, recipe)
     with staged_outputs() as outputs:
         save_model(model, outputs.stage(arguments.output))
     log.info("Wrote %s", arguments.output)

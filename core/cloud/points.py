@@ -16,6 +16,9 @@ POINT = np.dtype(
     ]
 )
 
+# What the papers' features need besides. The main job does without it.
+DETAIL = np.dtype([("z", np.float64), ("colour", np.uint16, 3), ("intensity", np.uint16)])
+
 # A cloud that records no returns reads as all ONLY_ECHO.
 ONLY_ECHO, LAST_ECHO, EARLY_ECHO = 0, 1, 2
 

@@ -8,8 +8,9 @@ import laspy
 import numpy as np
 
 from ..errors import BareEarthError
+from ..progress import Progress
 from .classes import HIGH_NOISE, LOW_NOISE
-from .points import make_points
+from .points import DETAIL, make_points
 from .units import Units, read_units
 
 # Ten of LAZ's own chunks. lazrs holds the GIL while it works, so more would stall QGIS's window.
@@ -45,6 +46,7 @@ class CloudFile:
             if not self.count:
                 raise BareEarthError(f"{path} has no points. Choose another cloud.")
             first = self._read(reader, 1, 0)
+        self._stores_colour = "red" in self.header.point_format.dimension_names
         self.units: Units = read_units(path, self.header, (first.x[0], first.y[0]), fallback_wkt)
 
     def _read(self, reader: laspy.LasReader, count: int, done: int) -> laspy.ScaleAwarePointRecord:
@@ -61,15 +63,28 @@ class CloudFile:
             for done in range(0, self.count, CHUNK_POINTS):
                 yield self._read(reader, min(CHUNK_POINTS, self.count - done), done)
 
-    def usable_points(self, records: laspy.ScaleAwarePointRecord, keep_noise: bool) -> np.ndarray:
-        """A chunk as `points.POINT`, less its withheld points and known noise."""
-        has_colour = "red" in records.point_format.dimension_names
+    def numbered_chunks(
+        self, progress: Progress
+    ) -> Iterator[tuple[int, laspy.ScaleAwarePointRecord]]:
+        """Each chunk with the number of its first point."""
+        start = 0
+        for records in self.chunks():
+            progress.advance(start / self.count)
+            yield start, records
+            start += len(records)
+
+    def in_metres(self, records: laspy.ScaleAwarePointRecord) -> tuple[np.ndarray, ...]:
         x, y, z = self.units.to_metres(*(np.asarray(records[axis]) for axis in "xyz"))
         if not max(np.abs(axis).max() for axis in (x, y, z)) < 1e9:
             raise BareEarthError(
                 f"{self.path} has coordinates that lie nowhere on Earth. "
                 "Check its scale, offset and coordinate system, and export it again."
             )
+        return x, y, z
+
+    def usable_points(self, records: laspy.ScaleAwarePointRecord, keep_noise: bool) -> np.ndarray:
+        """A chunk as `points.POINT`, less its withheld points and known noise."""
+        x, y, z = self.in_metres(records)
         label = np.asarray(records.classification)
         points = make_points(
             x,
@@ -77,9 +92,18 @@ class CloudFile:
             z,
             label=label,
             returns=(np.asarray(records.return_number), np.asarray(records.number_of_returns)),
-            colour=(records.red, records.green, records.blue) if has_colour else None,
+            colour=(records.red, records.green, records.blue) if self._stores_colour else None,
         )
         unusable = np.asarray(records.withheld) != 0
         if not keep_noise:
             unusable |= (label == LOW_NOISE) | (label == HIGH_NOISE)
         return points.compress(~unusable) if unusable.any() else points
+
+    def details(self, records: laspy.ScaleAwarePointRecord) -> np.ndarray:
+        """A chunk as `points.DETAIL`."""
+        details = np.zeros(len(records), DETAIL)
+        details["z"] = np.asarray(records.z) * self.units.vertical.metres
+        details["intensity"] = records.intensity
+        if self._stores_colour:
+            details["colour"] = np.column_stack([records.red, records.green, records.blue])
+        return details

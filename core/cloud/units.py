@@ -43,6 +43,10 @@ class Units:
             x, y = on_own_thread(self.from_degrees.transform)(x, y)
         return x * self.horizontal.metres, y * self.horizontal.metres, z * self.vertical.metres
 
+    def from_metres(self, xyz: np.ndarray) -> np.ndarray:
+        """Rows of x, y and z, on the map."""
+        return xyz / [self.horizontal.metres, self.horizontal.metres, self.vertical.metres]
+
     @on_own_thread
     def describe(self) -> str:
         if not self.wkt:

@@ -1,7 +1,7 @@
-"""Write a cloud again with other classes, and nothing else changed."""
+"""Write a cloud again with other classes or fewer points, and nothing else changed."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,7 @@ import numpy as np
 from laspy.vlrs.vlrlist import VLRList
 
 from ..errors import BareEarthError
+from ..progress import Progress
 from .classes import HIGH_NOISE, LOW_NOISE
 from .reading import CloudFile
 
@@ -50,7 +51,7 @@ def outdated_indexes(path: Path) -> list[Path]:
 def check_copyable(source: CloudFile) -> None:
     if source.header.global_encoding.waveform_data_packets_internal:
         raise BareEarthError(
-            f"{source.path} holds waveforms, which the classified cloud would lose. "
+            f"{source.path} holds waveforms, which the output would lose. "
             "Export it with external waveforms or with none, and run again."
         )
 
@@ -73,28 +74,50 @@ def _carried_over(records: Iterable[laspy.VLR] | None) -> VLRList:
     )
 
 
-def write_with_classes(
-    source: CloudFile, chunks: Iterable[tuple[np.ndarray, np.ndarray]], path: Path
-) -> None:
-    """`chunks` gives the source's raw point records, each with its new classes."""
+def copied_header(source: CloudFile) -> laspy.LasHeader:
+    check_copyable(source)
     header = deepcopy(source.header)
     header.vlrs[:] = _carried_over(header.vlrs)
-    extended, header.evlrs = _carried_over(header.evlrs), VLRList()
     if header.version.minor == 0:  # laspy cannot write 1.0, whose records are those of 1.1
         header.version = laspy.header.Version(1, 1)
+    return header
+
+
+@contextmanager
+def open_copy(
+    source: CloudFile, path: Path, header: laspy.LasHeader | None = None
+) -> Iterator[Callable[[np.ndarray], None]]:
+    """Gives a function that writes raw point records to a file with the source's header."""
+    header = header or copied_header(source)
+    extended, header.evlrs = _carried_over(header.evlrs), VLRList()
     compress = path.suffix.lower() == ".laz"
     # "ignore" lets names that are not ASCII through, byte for byte.
     with laspy.open(
         path, "w", header=header, do_compress=compress, encoding_errors="ignore"
     ) as writer:
-        for raw, classes in chunks:
-            records = laspy.PackedPointRecord(raw, header.point_format)
-            if header.point_format.id < FIRST_MODERN_FORMAT:
-                is_new_noise = (classes == HIGH_NOISE) & (
-                    np.asarray(records.classification) != HIGH_NOISE
-                )
-                classes = np.where(is_new_noise, np.uint8(LOW_NOISE), classes)
-            records.classification = classes
-            writer.write_points(records)
+        yield lambda raw: writer.write_points(laspy.PackedPointRecord(raw, header.point_format))
         if extended:
             writer.write_evlrs(extended)
+
+
+def write_with_classes(
+    source: CloudFile, chunks: Iterable[tuple[np.ndarray, np.ndarray]], path: Path
+) -> None:
+    """`chunks` gives the source's raw point records, each with its new classes."""
+    point_format = source.header.point_format
+    with open_copy(source, path) as write:
+        for raw, classes in chunks:
+            records = laspy.PackedPointRecord(raw, point_format)
+            if point_format.id < FIRST_MODERN_FORMAT:
+                was_noise = np.asarray(records.classification) == HIGH_NOISE
+                is_new_noise = (classes == HIGH_NOISE) & ~was_noise
+                classes = np.where(is_new_noise, np.uint8(LOW_NOISE), classes)
+            records.classification = classes
+            write(raw)
+
+
+def write_selected(source: CloudFile, is_kept: np.ndarray, path: Path, progress: Progress) -> None:
+    """`is_kept` has a value for each of the source's points."""
+    with open_copy(source, path) as write:
+        for start, records in source.numbered_chunks(progress):
+            write(records.array[is_kept[start : start + len(records)]])

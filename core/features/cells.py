@@ -10,6 +10,7 @@ from .morphology import openings, smooth
 
 CELL_FEATURES = 40
 BRIDGED_GAP = 2.0  # cells; surfaces connect across empty cells this near to a point
+SMOOTH_JOINS = (0.08, 0.12), (0.2, 0.45)  # two kinds of smooth: a step in metres, plus a gradient
 
 
 @fast_kernel
@@ -69,6 +70,6 @@ def cell_features(cells: np.ndarray, cell_size: float) -> np.ndarray:
     add(np.log2(cell_size))
 
     near = distance < BRIDGED_GAP
-    for out, step, slope in ((features[34:37], 0.08, 0.12), (features[37:40], 0.2, 0.45)):
+    for out, (step, slope) in zip(np.split(features[34:], 2), SMOOTH_JOINS, strict=True):
         surfaces.describe(surfaces.connect(filled, near, step, slope * cell_size), z, near, out)
     return features

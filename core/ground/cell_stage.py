@@ -1,15 +1,19 @@
 """Stages one and two: the lowest point of each cell, and whether it is ground."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from ..features import ground_surface
+from ..features.cell_table import cell_table
 from ..features.cells import cell_features
 from ..features.lowest import Window, add_points, clear, empty_cells, fill_gaps
 from ..kernels import kernel
 from ..learning.architecture import HEIGHT, IS_GROUND, IS_NOISE, NEXT_IS_GROUND, TOP_IS_GROUND
 from ..learning.network import run_network
+from ..learning.trees import Trees
 from .surface_check import island_doubt
 
 PointSource = Callable[[], Iterable[np.ndarray]]
@@ -52,27 +56,76 @@ def _look_over_noise(
     _inherit(logit, np.ascontiguousarray(cells["z"]), np.argwhere(is_noise), 0.5 * window.size)
 
 
-def find_surface(
+@dataclass(frozen=True)
+class Verdicts:
+    """On the cells of a window. `source` gives its points anew at each call."""
+
+    window: Window
+    source: PointSource
+    cells: np.ndarray
+    logits: np.ndarray  # (3, rows, columns): that the lowest, next and top points are ground
+    noise: np.ndarray  # the logit that the lowest is false
+    guess: np.ndarray  # its squashed height above the ground
+    doubt: np.ndarray  # what the surface check took off the logits
+    table: np.ndarray  # `cell_table`, if it was asked for
+
+    @property
+    def occupied(self) -> np.ndarray:
+        return np.isfinite(self.cells["z"])
+
+    def shifted(self, change: np.ndarray) -> "Verdicts":
+        """With `change` added to the logits of the occupied cells."""
+        shift = np.zeros_like(self.noise)
+        shift[self.occupied] = change
+        logits, gain = self.logits + shift, np.maximum(shift, 0)
+        # What has become ground is no longer above the ground.
+        guess = self.guess * np.minimum(expit(-logits[0]) / (expit(-self.logits[0]) + 1e-9), 1)
+        return replace(self, logits=logits, noise=self.noise - gain, guess=guess)
+
+    def corrected(self, trees: Sequence[Trees]) -> "Verdicts":
+        """By a user's trees. Their new ground gets the surface check too."""
+        if not trees:
+            return self
+        changed = self.shifted(np.sum([each.scores(self.table) for each in trees], axis=0))
+        doubt = island_doubt(self.cells, changed.logits[0] + self.doubt > 0, self.window.size)
+        return replace(changed, logits=changed.logits - np.maximum(doubt - self.doubt, 0))
+
+
+def judge_cells(
     window: Window,
     source: PointSource,
     weights: Mapping[str, np.ndarray],
     check: Callable[[], None] = lambda: None,
-) -> np.ndarray:
-    """A grid of `ground_surface.SURFACE`. `source` gives the points anew at each call."""
+    *,
+    with_table: bool = False,
+) -> Verdicts:
     cells = empty_cells(window)
     _collect(cells, window, source)
-    occupied = np.isfinite(cells["z"])
-    outputs = run_network(weights, cell_features(cells, window.size), check)
+    outputs, inner = run_network(weights, cell_features(cells, window.size), check)
     ranks = outputs[[IS_GROUND, NEXT_IS_GROUND, TOP_IS_GROUND]]
-    logits = np.where(occupied, ranks, np.float32(NOT_GROUND))
+    logits = np.where(np.isfinite(cells["z"]), ranks, np.float32(NOT_GROUND))
     check()
-    logits -= island_doubt(cells, logits[0] > 0, window.size)
-    is_noise = occupied & (outputs[IS_NOISE] > np.maximum(logits[0], -1))
+    doubt = island_doubt(cells, logits[0] > 0, window.size)
+    logits -= doubt
+    table = np.empty(0)
+    if with_table:
+        # Made again, since keeping them while the network runs would cost the main job memory.
+        layers = [*cell_features(cells, window.size), *outputs, *inner, doubt]
+        table = cell_table(cells, window.size, logits[0], layers)
+    check()
+    return Verdicts(window, source, cells, logits, outputs[IS_NOISE], outputs[HEIGHT], doubt, table)
+
+
+def find_surface(verdicts: Verdicts) -> np.ndarray:
+    """A grid of `ground_surface.SURFACE`."""
+    window, source = verdicts.window, verdicts.source
+    cells, logits = verdicts.cells, verdicts.logits
+    is_noise = verdicts.occupied & (verdicts.noise > np.maximum(logits[0], -1))
     if is_noise.any() and (logits[0, ~is_noise] > 0).any():
+        cells, logits = cells.copy(), logits.copy()
         _look_over_noise(cells, logits[0], is_noise, window, source)
         logits[1:, is_noise] = np.minimum(logits[0, is_noise], 0)  # its verdicts were on others
-    check()
-    surface = ground_surface.lay_out(cells, logits, outputs[HEIGHT] * ~is_noise)
+    surface = ground_surface.lay_out(cells, logits, verdicts.guess * ~is_noise)
     for points in source():
         ground_surface.add_layer(surface, points, window.placement)
     return surface

@@ -1,24 +1,25 @@
 """Classify a whole survey, block by block."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..cloud.classes import GROUND, HIGH_NOISE, LOW_NOISE
+from ..cloud.classes import GROUND, HIGH_NOISE, LOW_NOISE, UNCLASSIFIED
 from ..errors import BareEarthError
-from ..features.lowest import Window, cell_size_for
-from ..learning.architecture import STRIDE
-from ..learning.model import Model
+from ..learning.model import Model, PaperModel, StagedModel
 from ..progress import Progress
-from ..survey.blocks import Block, Box, plan_blocks
+from ..survey.blocks import Block
 from ..survey.executor import Executor
 from ..survey.survey import Survey
-from .cell_stage import find_surface
+from ..survey.tiles import Run
+from .cell_blocks import CellBlocks
 from .point_stage import PointJudge
 
-BLOCK_CELLS = 640
-BUFFER_CELLS = 80
+PAPER_BATCH = 10_000  # points between looks at Cancel, since some learners are slow
+
+# Keeps the classes of a run, given its old ones, and counts them.
+Store = Callable[[Run, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -29,56 +30,73 @@ class ClassCounts:
     kept: int  # withheld, or in a class that is not ours to change
 
 
-def window_over(box: Box, cell_size: float) -> Window:
-    """Widened to the network's stride, so that its coarse levels lie on a fixed grid too."""
-    step = STRIDE * cell_size
-    column, row = (int(edge // step) * STRIDE for edge in box[:2])
-    east, north = (-int(-edge // step) * STRIDE for edge in box[2:])
-    return Window(cell_size, column, row, east - column, north - row)
+def _in_stages(
+    survey: Survey, model: StagedModel, store: Store, executor: Executor, progress: Progress
+) -> Iterator[np.ndarray]:
+    plan = CellBlocks(survey)
+    progress.say(f"Finding the ground, with cells of {plan.cell_size:g} m.")
+
+    def classify_block(block: Block) -> np.ndarray:
+        verdicts = plan.judge(block, model.network, progress, with_table=bool(model.lessons))
+        judge, counts = PointJudge(verdicts.corrected(model.cell_trees), model), []
+        del verdicts
+        for run in survey.runs_in(block.own):
+            progress.check()
+            points = survey.read(run)
+            counts.append(store(run, points["label"], judge.classes(points)))
+        return np.sum(counts, axis=0)
+
+    done = 0
+    for block, counts in zip(plan.blocks, executor.map(classify_block, plan.blocks), strict=True):
+        done += len(block.own)
+        progress.advance(done / len(survey.runs))
+        yield counts
+
+
+def _as_published(
+    survey: Survey, model: PaperModel, store: Store, executor: Executor, progress: Progress
+) -> Iterator[np.ndarray]:
+    progress.say(f"Finding the ground with {model.classifier.learner}.")
+
+    def classify_run(task: tuple[Run, np.ndarray]) -> np.ndarray:
+        run, table = task
+        classes = np.full(run.count, UNCLASSIFIED, np.uint8)
+        for start in range(0, run.count, PAPER_BATCH):
+            progress.check()
+            batch = slice(start, start + PAPER_BATCH)
+            classes[batch][model.probabilities(table[batch]) >= model.threshold] = GROUND
+        return store(run, survey.read(run)["label"], classes)
+
+    return executor.map(classify_run, model.features.tables(survey, executor, progress))
 
 
 def classify_survey(
     survey: Survey, model: Model, executor: Executor, progress: Progress, *, afresh: bool = False
 ) -> ClassCounts:
-    """Decide the points of classes 0, 1 and 2, or all of them if `afresh`."""
-    cell_size = cell_size_for(survey.coverage())
-    progress.say(f"Finding the ground, with cells of {cell_size:g} m.")
+    """Decide the points of classes 0, 1 and 2, or all of them if `afresh`.
 
-    def classify_block(block: Block) -> np.ndarray:
-        """Counts of the classes given, with those left alone under 0."""
+    A paper's model needs the survey's details.
+    """
 
-        def source() -> Iterator[np.ndarray]:
-            for run in survey.runs_in(block.seen):
-                progress.check()
-                yield survey.read(run)
+    def store(run: Run, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        is_ours = (old <= GROUND) | afresh
+        survey.classes.write(run.start, np.where(is_ours, new, old))
+        return np.bincount(new * is_ours, minlength=256)  # those left alone count under 0
 
-        window = window_over(block.box, cell_size)
-        surface = find_surface(window, source, model.network, progress.check)
-        judge = PointJudge(window, source, surface, model)
-        counts = np.zeros(256, np.int64)
-        for run in survey.runs_in(block.own):
-            progress.check()
-            points = survey.read(run)
-            classes, is_ours = judge.classes(points), (points["label"] <= GROUND) | afresh
-            survey.classes.write(run.start, np.where(is_ours, classes, points["label"]))
-            counts += np.bincount(classes * is_ours, minlength=len(counts))
-        return counts
-
-    blocks = plan_blocks(survey, int(BLOCK_CELLS * cell_size), int(BUFFER_CELLS * cell_size))
-    blocks.sort(key=lambda block: -len(block.own))  # so that no thread is left with a big one
-    total, done = np.zeros(256, np.int64), 0
-    for block, counts in zip(blocks, executor.map(classify_block, blocks), strict=True):
-        total, done = total + counts, done + len(block.own)
-        progress.advance(done / len(survey.runs))
+    if isinstance(model, StagedModel):
+        counts = _in_stages(survey, model, store, executor, progress)
+    else:
+        counts = _as_published(survey, model, store, executor, progress)
+    total = sum(counts, np.zeros(256, np.int64))
 
     everything = survey.cloud.count
     noise, kept = int(total[LOW_NOISE] + total[HIGH_NOISE]), everything - int(total[1:].sum())
     if not total[GROUND]:
         remedy = (
             f"{kept:,} points keep another class. To decide them too, turn on "
-            " Reclassify all points."
+            "Reclassify all points."
             if kept and not afresh
-            else "Check that it is an aerial survey, and that its units are right."
+            else "Check that it is an aerial survey, and that its units and the model are right."
         )
         raise BareEarthError(f"No ground was found in {survey.cloud.path}. {remedy}")
     return ClassCounts(everything, int(total[GROUND]), noise, kept)

@@ -5,10 +5,9 @@ import numpy as np
 from ..cloud.classes import GROUND, HIGH_NOISE, LOW_NOISE, UNCLASSIFIED
 from ..features import isolation
 from ..features.ground_surface import point_features
-from ..features.lowest import Window
 from ..kernels import kernel
-from ..learning.model import Model
-from .cell_stage import PointSource
+from ..learning.model import StagedModel
+from .cell_stage import Verdicts, find_surface
 
 ALOFT = 25.0  # metres above the ground, from where an isolated point is noise
 BATCH = 50_000  # points whose features are held at once
@@ -32,12 +31,11 @@ def _far_from_ground(
 
 
 class PointJudge:
-    """Classifies any points that lie in a window whose surface has been found."""
+    """Classifies any points that lie in a window whose cells have been judged."""
 
-    def __init__(
-        self, window: Window, source: PointSource, surface: np.ndarray, model: Model
-    ) -> None:
-        self._window, self._source, self._surface, self._model = window, source, surface, model
+    def __init__(self, verdicts: Verdicts, model: StagedModel) -> None:
+        self._window, self._source, self._model = verdicts.window, verdicts.source, model
+        self._surface = find_surface(verdicts)
         self._voxels: np.ndarray | None = None
 
     def probabilities(self, points: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ MOST_OPEN = 1 - 1 / 128  # of a gate, so that nothing is carried without end
 # above the ground, and logits that the cell's second lowest and highest points are ground.
 IS_GROUND, IS_NOISE, HEIGHT, NEXT_IS_GROUND, TOP_IS_GROUND = range(5)
 OUTPUTS = 5
+LAST_LAYER = "head.b"
 
 Grid = Any  # a backend's own array of channels, rows and columns
 
@@ -57,4 +58,5 @@ def forward(net: Backend, features: Grid) -> Grid:
         if level:
             x = sweeps(f"up{level}", x, width)
         x = block(f"up{level}", x, width)
-    return net.conv("head.b", net.conv("head.a", x, WIDTHS[0], 3, plus=x), OUTPUTS, 1, relu=False)
+    x = net.conv("head.a", x, WIDTHS[0], 3, plus=x)
+    return net.conv(LAST_LAYER, x, OUTPUTS, 1, relu=False)

@@ -107,6 +107,7 @@ def _halved(x: np.ndarray) -> np.ndarray:
 class _Backend:
     def __init__(self, weights: Mapping[str, np.ndarray], check: Callable[[], None]) -> None:
         self.weights, self.check = weights, check
+        self.inner = np.empty(0)
 
     def conv(
         self,
@@ -119,6 +120,8 @@ class _Backend:
         relu: bool = True,
     ) -> np.ndarray:
         self.check()
+        if name == architecture.LAST_LAYER:
+            self.inner = x
         x = _halved(x) if size == 2 else x
         channels, rows, columns = x.shape
         around = np.add.outer([-columns, 0, columns], [-1, 0, 1]).ravel() if size == 3 else [0]
@@ -162,9 +165,13 @@ def run_network(
     weights: Mapping[str, np.ndarray],
     features: np.ndarray,
     check: Callable[[], None] = lambda: None,
-) -> np.ndarray:
-    """(OUTPUTS, rows, columns) from (features, rows, columns). `check` is called between layers."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The outputs, and the inner features that they are read from. All are (n, rows, columns).
+
+    `check` is called between layers.
+    """
     x = _framed(*features.shape)
     _inside(x)[:] = features
     del features
-    return _inside(architecture.forward(_Backend(weights, check), x)).copy()
+    backend = _Backend(weights, check)
+    return _inside(architecture.forward(backend, x)).copy(), _inside(backend.inner)

@@ -1,6 +1,7 @@
-"""Boosted trees as plain arrays. XGBoost fits them; running them needs only numba."""
+"""Trees as plain arrays. XGBoost or scikit-learn fits them; running them needs only numba."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,26 +18,53 @@ class Trees:
 
     feature: np.ndarray  # (trees, 2**depth) uint8
     threshold: np.ndarray  # (trees, 2**depth) float32; a row goes right from this value up
-    leaf: np.ndarray  # (trees, 2**depth) float32 logits
+    leaf: np.ndarray  # (trees, 2**depth) float32
 
-    def margins(self, rows: np.ndarray) -> np.ndarray:
-        """The summed logits for (n, features) float32 rows."""
-        return _sum_leaves(rows, self.feature, self.threshold, self.leaf)
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """The summed leaves for (n, features) float32 rows."""
+        return _sum_leaves(np.ascontiguousarray(rows), self.feature, self.threshold, self.leaf)
+
+    def fits(self, features: int) -> bool:
+        _, leaves = self.leaf.shape
+        return (
+            self.feature.shape == self.threshold.shape == self.leaf.shape
+            and leaves.bit_count() == 1
+            and self.feature.dtype == np.uint8
+            and self.threshold.dtype == self.leaf.dtype == np.float32
+            and bool((self.feature < features).all())
+        )
 
     @classmethod
     def from_xgboost(cls, booster: Any, depth: int) -> "Trees":
         """The booster's trees, without its base score."""
         model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
-        shape = len(model["trees"]), 2**depth
+        keys = "left_children", "right_children", "split_indices", *["split_conditions"] * 2
+        return cls._completed([[np.array(tree[k]) for k in keys] for tree in model["trees"]], depth)
+
+    @classmethod
+    def from_scikit(cls, estimators: Sequence[Any]) -> "Trees":
+        """Trees whose sum is the mean of the estimators' probabilities for the second class."""
+        linked = []
+        for tree in (estimator.tree_ for estimator in estimators):
+            # scikit-learn goes left up to and including a float64 threshold.
+            near = tree.threshold.astype(np.float32)
+            above = np.where(near > tree.threshold, near, np.nextafter(near, np.float32(np.inf)))
+            share = tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1) / len(estimators)
+            splits = np.maximum(tree.feature, 0)
+            linked.append([tree.children_left, tree.children_right, splits, above, share])
+        return cls._completed(linked, max(each.get_depth() for each in estimators))
+
+    @classmethod
+    def _completed(cls, linked: Sequence[Sequence[np.ndarray]], depth: int) -> "Trees":
+        """From each tree's left and right children, features, thresholds and values, by node."""
+        shape = len(linked), 2**depth
         feature = np.zeros(shape, np.uint8)
         threshold, leaf = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-        for index, tree in enumerate(model["trees"]):
-            left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
-            value, split = np.array(tree["split_conditions"]), np.array(tree["split_indices"])
+        for index, (left, right, split, condition, value) in enumerate(linked):
             nodes = np.zeros(1, int)
             for level in range(depth):
                 span = index, slice(2**level, 2 ** (level + 1))
-                feature[span], threshold[span] = split[nodes], value[nodes]
+                feature[span], threshold[span] = split[nodes], condition[nodes]
                 # A leaf above the last level becomes both of its own children.
                 children = np.column_stack([left[nodes], right[nodes]])
                 nodes = np.where(children < 0, nodes[:, None], children).ravel()

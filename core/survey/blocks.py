@@ -45,3 +45,10 @@ def plan_blocks(survey: Survey, side: int, buffer: int) -> list[Block]:
         east, north = np.minimum(corners[:, 2:].max(axis=0), high).tolist()
         blocks.append(Block(own, seen, (west, south, east, north)))
     return blocks
+
+
+def whole_survey(survey: Survey) -> Block:
+    tiles = sorted(survey.runs)
+    corners = np.array([_occupied_box(survey, tile) for tile in tiles])
+    box = *corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist()
+    return Block(tiles, tiles, box)

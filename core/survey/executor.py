@@ -2,10 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
+
+from ..progress import Progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -31,6 +33,14 @@ class Executor:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+    def map_with(
+        self, progress: Progress, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> Iterator[Result]:
+        """The same, moving the progress bar as results arrive."""
+        for done, result in enumerate(self.map(work, tasks), 1):
+            progress.advance(done / len(tasks))
+            yield result
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 import laspy
 import numpy as np
 
-from ..cloud.points import POINT
+from ..cloud.points import DETAIL, POINT
 from ..cloud.reading import CloudFile
 from ..errors import BareEarthError
 from ..progress import Progress
@@ -28,6 +28,8 @@ class Survey:
         self._chunks: list[tuple[Run, int]] = []  # in the file, and how many of them are usable
         self.points = ScratchArray(folder / "points", POINT)
         self.classes = ScratchArray(folder / "classes", np.uint8)
+        self.details = ScratchArray(folder / "details", DETAIL)
+        self.brightest = 0  # the greatest value of any colour band, if the details are kept
         self._records = ScratchArray(folder / "records", cloud.header.point_format.dtype())
 
     def load(
@@ -35,28 +37,28 @@ class Survey:
         executor: Executor,
         progress: Progress,
         *,
-        keep_records: bool,
+        keep_records: bool = False,
         keep_noise: bool = False,
+        keep_details: bool = False,
     ) -> None:
         """`keep_records` saves decoding the file again when it is to be written out."""
 
-        def store(task: tuple[int, laspy.ScaleAwarePointRecord]) -> tuple[Run, list]:
+        def store(task: tuple[int, laspy.ScaleAwarePointRecord]) -> tuple[Run, list, int]:
             start, records = task
             points, tiles = sort_into_tiles(self.cloud.usable_points(records, keep_noise), start)
             self.points.write(start, points)
             self.classes.write(start, points["label"])
             if keep_records:
                 self._records.write(start, records.array)
-            return Run(start, len(records)), tiles
+            brightest = 0
+            if keep_details:
+                details = self.cloud.details(records).take(points["index"])
+                self.details.write(start, details)
+                brightest = int(details["colour"].max(initial=0))
+            return Run(start, len(records)), tiles, brightest
 
-        def numbered_chunks() -> Iterator[tuple[int, laspy.ScaleAwarePointRecord]]:
-            start = 0
-            for records in self.cloud.chunks():
-                progress.advance(start / self.cloud.count)
-                yield start, records
-                start += len(records)
-
-        for chunk, tiles in executor.map(store, numbered_chunks()):
+        for chunk, tiles, brightest in executor.map(store, self.cloud.numbered_chunks(progress)):
+            self.brightest = max(self.brightest, brightest)
             self._chunks.append((chunk, sum(run.count for _, run, _ in tiles)))
             for tile, run, bits in tiles:
                 self.runs[tile].append(run)
@@ -70,8 +72,21 @@ class Survey:
     def runs_in(self, tiles: Iterable[Tile]) -> list[Run]:
         return [run for tile in tiles for run in self.runs.get(tile, ())]
 
+    def all_runs(self) -> list[Run]:
+        return self.runs_in(sorted(self.runs))
+
+    def count(self) -> int:
+        """Of the usable points."""
+        return sum(usable for _, usable in self._chunks)
+
     def read(self, run: Run) -> np.ndarray:
         return self.points.read(run.start, run.count)
+
+    def read_details(self, run: Run) -> np.ndarray:
+        return self.details.read(run.start, run.count)
+
+    def has_class(self, classes: ScratchArray, wanted: int) -> bool:
+        return any(wanted in classes.read(run.start, run.count) for run in self.all_runs())
 
     def occupied(self, tile: Tile) -> np.ndarray:
         """(TILE, TILE): which square metres hold a point, in rows from south to north."""
@@ -95,20 +110,23 @@ class Survey:
         """Square metres, in whole patches."""
         return float(self.patch_coverage()[1:].sum() * PATCH**2)
 
-    def classified_records(
-        self, executor: Executor, progress: Progress
+    def records_with(
+        self, values: ScratchArray, executor: Executor, progress: Progress
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The file's raw records in their own order, chunk by chunk, with their present classes."""
+        """The file's raw records in their own order, chunk by chunk, with a value for each.
+
+        A point that is not usable has its own class if `values` are the classes, or else zero.
+        """
 
         def gather(task: tuple[Run, int]) -> tuple[np.ndarray, np.ndarray]:
             chunk, usable = task
             raw = self._records.read(chunk.start, chunk.count)
-            records = laspy.PackedPointRecord(raw, self.cloud.header.point_format)
-            classes = np.array(records.classification)
+            ordered = np.zeros(chunk.count, values.dtype)
+            if values is self.classes:
+                records = laspy.PackedPointRecord(raw, self.cloud.header.point_format)
+                ordered[:] = records.classification
             places = self.points.read(chunk.start, usable)["index"]
-            classes[places] = self.classes.read(chunk.start, usable)
-            return raw, classes
+            ordered[places] = values.read(chunk.start, usable)
+            return raw, ordered
 
-        for done, result in enumerate(executor.map(gather, self._chunks)):
-            progress.advance(done / len(self._chunks))
-            yield result
+        return executor.map_with(progress, gather, self._chunks)

@@ -35,7 +35,7 @@ def plan_dtm(
     survey: Survey, resolution: float | None, executor: Executor, progress: Progress
 ) -> DtmPlan:
     """`resolution` is in the map's unit. By default a cell has about one ground point."""
-    ground, units = index_ground(survey, executor, progress), survey.cloud.units
+    ground, units = index_ground(survey, survey.classes, executor, progress), survey.cloud.units
     low, high = ground.hull[:, :2].min(axis=0), ground.hull[:, :2].max(axis=0)
     unit = units.horizontal
     if not resolution:

@@ -84,9 +84,13 @@ def _outline(xyz: np.ndarray) -> np.ndarray:
         return xyz[np.lexsort(xyz[:, :2].T)[[0, -1]]]
 
 
-def index_ground(survey: Survey, executor: Executor, progress: Progress) -> GroundIndex:
+def index_ground(
+    survey: Survey, classes: ScratchArray, executor: Executor, progress: Progress
+) -> GroundIndex:
+    """An index lasts until another is made of the same `classes`."""
+
     def ground_of(tile: Tile) -> list[np.ndarray]:
-        return [survey.classes.read(run.start, run.count) == GROUND for run in survey.runs[tile]]
+        return [classes.read(run.start, run.count) == GROUND for run in survey.runs[tile]]
 
     has_ground = {tile for tile in survey.runs if any(mask.any() for mask in ground_of(tile))}
     if not has_ground:
@@ -116,8 +120,8 @@ def index_ground(survey: Survey, executor: Executor, progress: Progress) -> Grou
         diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
         return grid, xyz, starts, xyz[:0] if has_ground.issuperset(diagonal) else _outline(xyz)
 
-    all_xyz = ScratchArray(survey.folder / "ground", np.float64)
-    all_starts = ScratchArray(survey.folder / "buckets", np.int32)
+    all_xyz = ScratchArray(classes.path.with_suffix(".ground"), np.float64)
+    all_starts = ScratchArray(classes.path.with_suffix(".buckets"), np.int32)
     tiles, outlines, points, buckets = [], [], 0, 0
     for grid, xyz, starts, outline in executor.map(index_tile, ordered):
         all_xyz.write(3 * points, xyz)

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.cloud.classes import GROUND, LOW_NOISE, WATER
 from ...core.features.lowest import Window, add_points, empty_cells
 from ...core.learning.architecture import STRIDE
-from ...core.quality.measures import GROSS
+from ...core.quality.assessment import GROSS
 from ...core.simulation.cloud import LabelledCloud
 from ...core.simulation.scene import simulate
 from . import real_sites

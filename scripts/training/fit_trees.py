@@ -6,7 +6,7 @@ import numpy as np
 import xgboost
 
 from ...core.features.ground_surface import point_features
-from ...core.ground.cell_stage import find_surface
+from ...core.ground.cell_stage import find_surface, judge_cells
 from ...core.learning.model import in_doubt
 from ...core.learning.trees import Trees
 from .examples import Example, is_ground, window_round
@@ -20,7 +20,7 @@ def training_rows(example: Example, network: Mapping[str, np.ndarray]) -> np.nda
     """A sample of the points near the ground: their features, then their label and weight."""
     window, cloud = window_round(example), example.cloud
     points = cloud.points()
-    surface = find_surface(window, lambda: [points], network)
+    surface = find_surface(judge_cells(window, lambda: [points], network))
     rng = np.random.default_rng(len(points))
     sample = points.take(rng.permutation(len(points))[: 8 * ROWS_PER_EXAMPLE])
     chosen, features = point_features(surface, sample, window.placement)
@@ -46,6 +46,6 @@ def _boost(rows: np.ndarray, start: np.ndarray, settings: dict) -> Trees:
 def fit_trees(rows: np.ndarray) -> tuple[Trees, Trees]:
     """The screening trees, and those that refine what they leave in doubt."""
     screen = _boost(rows, np.zeros(len(rows)), SCREEN)
-    margins = screen.margins(np.ascontiguousarray(rows[:, :-2]))
+    margins = screen.scores(rows[:, :-2])
     doubted = in_doubt(margins)
     return screen, _boost(rows[doubted], margins[doubted], REFINE)

@@ -15,6 +15,13 @@ from ...core.simulation.land import Land
 UNDERGROUND = -0.7  # metres; producers leave some noise unclassified, or use classes of their own
 
 
+def clouds_in(folder: Path) -> list[Path]:
+    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in (".las", ".laz"))
+    if not paths:
+        raise SystemExit(f"{folder} holds no LAS or LAZ file. Give a folder of labelled clouds.")
+    return paths
+
+
 def load_site(path: Path) -> LabelledCloud:
     """In metres from its own corner, sorted from west to east."""
     las = laspy.read(path)

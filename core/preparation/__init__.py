@@ -1,0 +1,1 @@
+"""Jobs that ready a cloud for learning: cleaning, sampling, splitting and describing it."""
