@@ -21,6 +21,9 @@ def tr(text: str) -> str:
     return QCoreApplication.translate("BareEarth", text)
 
 
+LEARNING, PREPARING = "Train and assess", "Prepare clouds"
+
+
 class _FeedbackListener:
     def __init__(self, feedback: QgsProcessingFeedback) -> None:
         self._feedback = feedback
@@ -31,6 +34,9 @@ class _FeedbackListener:
     def say(self, message: str) -> None:
         self._feedback.pushInfo(message)
 
+    def warn(self, message: str) -> None:
+        self._feedback.pushWarning(message)
+
     def is_cancelled(self) -> bool:
         return self._feedback.isCanceled()
 
@@ -40,12 +46,19 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     TAGS: ClassVar[str]
+    GROUP: ClassVar[str] = ""  # the main job's algorithms stand first, in no group
 
     def name(self) -> str:
         return self.NAME
 
     def displayName(self) -> str:
         return tr(self.TITLE)
+
+    def group(self) -> str:
+        return tr(self.GROUP)
+
+    def groupId(self) -> str:
+        return self.GROUP.lower().replace(" ", "")
 
     def shortHelpString(self) -> str:
         return tr(self.HELP)
@@ -83,8 +96,8 @@ class Algorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(tr("Cancelled. Nothing was written.")) from None
         except ModuleNotFoundError as error:
             message = tr(
-                "Bare Earth needs the Python library {}, which this QGIS lacks. Install the "
-                "libraries in the plugin's requirements.txt, as its README describes."
+                "Bare Earth needs the Python library {}, which this QGIS lacks. Install it "
+                "as the plugin's README describes."
             )
             raise QgsProcessingException(message.format(error.name)) from None
         return run.results

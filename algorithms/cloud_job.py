@@ -3,9 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from ..core.cloud.reading import CloudFile
 from ..core.job import Classifying, Gridding, process_cloud
-from ..core.learning.model import load_model
+from ..core.learning.model_file import load_model
 from ..core.progress import Progress
 from .rasters import create_geotiff
 from .run import GROUND_POINTS, MODEL, POINTS, RECLASSIFY, RESOLUTION, Run
@@ -13,7 +12,7 @@ from .run import GROUND_POINTS, MODEL, POINTS, RECLASSIFY, RESOLUTION, Run
 
 class CloudJob:
     def __init__(self, run: Run) -> None:
-        self._run, self._cloud = run, CloudFile(*run.input_cloud())
+        self._run, self._cloud = run, run.input_cloud()
         self._classifying: Classifying | None = None
         self._gridding: Gridding | None = None
 

@@ -3,21 +3,14 @@
 from typing import Any
 
 from qgis.core import (
-    Qgis,
-    QgsProcessingParameterNumber,
     QgsProcessingParameterPointCloudDestination,
     QgsProcessingParameterRasterDestination,
 )
 
 from ..core.progress import Progress
 from .base import Algorithm, tr
-from .parameters import explained
+from .parameters import explained, number
 from .run import OUTPUT, Run
-
-INTEGER, DOUBLE = (
-    Qgis.ProcessingNumberParameterType.Integer,
-    Qgis.ProcessingNumberParameterType.Double,
-)
 
 
 class CreateSample(Algorithm):
@@ -32,20 +25,18 @@ class CreateSample(Algorithm):
     OUTPUT_REFERENCE, OUTPUT_DTM = "OUTPUT_REFERENCE", "OUTPUT_DTM"
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        for name, title, kind, default, bounds, text in (
-            (self.SIZE, "Size in metres", INTEGER, 300, (50, 500), "The side of the square."),
+        for name, title, default, bounds, text in (
+            (self.SIZE, "Size in metres", 300, (50, 500), "The side of the square."),
             (
                 self.DENSITY,
                 "Pulses per square metre",
-                DOUBLE,
                 4,
                 (0.1, 10),
-                "In trees, a pulse gives several points.",
+                "In trees, one gives several points.",
             ),
-            (self.SEED, "Seed", INTEGER, 1, (0, 1_000_000), "Each seed gives another landscape."),
+            (self.SEED, "Seed", 1, (0, 1_000_000), "Each seed gives another landscape."),
         ):
-            number = QgsProcessingParameterNumber(name, tr(title), kind, default, False, *bounds)
-            self.addParameter(explained(number, text))
+            self.addParameter(number(name, title, default, bounds, text))
         cloud, raster = (
             QgsProcessingParameterPointCloudDestination,
             QgsProcessingParameterRasterDestination,

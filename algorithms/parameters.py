@@ -1,5 +1,6 @@
 """The parameters that several algorithms share, each with its help and bounds stated once."""
 
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from qgis.core import (
@@ -7,18 +8,25 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterPointCloudDestination,
     QgsProcessingParameterPointCloudLayer,
     QgsProcessingParameterRasterDestination,
 )
 
+from ..core.features.names import PAPER_RADIUS, RADIUS_BOUNDS
 from .base import tr
-from .run import GROUND_POINTS, INPUT, INTERVAL, MODEL, POINTS, RECLASSIFY, RESOLUTION
+from .run import GROUND_POINTS, INPUT, INTERVAL, MODEL, POINTS, RADIUS, RECLASSIFY, RESOLUTION, SEED
 
 Parameter = TypeVar("Parameter", bound=QgsProcessingParameterDefinition)
+
+STEP_BOUNDS = 0.001, 10_000
+MODEL_FILES = "Bare Earth models (*.bem)"
+HTML_FILES, CSV_FILES = "HTML files (*.html)", "CSV files (*.csv)"
 
 
 def explained(parameter: Parameter, text: str, *, advanced: bool = False) -> Parameter:
@@ -28,6 +36,68 @@ def explained(parameter: Parameter, text: str, *, advanced: bool = False) -> Par
     return parameter
 
 
+def number(
+    name: str,
+    title: str,
+    default: float | None,
+    bounds: tuple[float, float],
+    text: str,
+    *,
+    advanced: bool = False,
+) -> QgsProcessingParameterDefinition:
+    """Whole if its bounds are, and optional if it has no default."""
+    kinds = Qgis.ProcessingNumberParameterType
+    kind = kinds.Integer if all(isinstance(bound, int) for bound in bounds) else kinds.Double
+    made = QgsProcessingParameterNumber(name, tr(title), kind, default, default is None, *bounds)
+    return explained(made, text, advanced=advanced)
+
+
+def flag(
+    name: str, title: str, default: bool, text: str, *, advanced: bool = False
+) -> QgsProcessingParameterDefinition:
+    made = QgsProcessingParameterBoolean(name, tr(title), default)
+    return explained(made, text, advanced=advanced)
+
+
+def choice(
+    name: str,
+    title: str,
+    options: Iterable[str],
+    text: str,
+    default: int | Sequence[int] | None = 0,
+    *,
+    advanced: bool = False,
+) -> QgsProcessingParameterDefinition:
+    """One option if the default is one. Or else several, which may be none if it is None."""
+    several, labels = not isinstance(default, int), [tr(option) for option in options]
+    made = QgsProcessingParameterEnum(name, tr(title), labels, several, default, default is None)
+    return explained(made, text, advanced=advanced)
+
+
+def seed(*, advanced: bool = True) -> QgsProcessingParameterDefinition:
+    text = "The same seed gives the same result."
+    return number(SEED, "Random seed", 0, (0, 1_000_000), text, advanced=advanced)
+
+
+def radius(*, advanced: bool = False) -> QgsProcessingParameterDefinition:
+    text = "How far a point's neighbours reach, for the features that describe them."
+    return number(RADIUS, "Radius in metres", PAPER_RADIUS, RADIUS_BOUNDS, text, advanced=advanced)
+
+
+def file_output(
+    name: str, title: str, kind: str, text: str, *, optional: bool = False, made: bool = True
+) -> QgsProcessingParameterDefinition:
+    """`kind` is a file filter. An optional file is `made` unless it is skipped, or the reverse."""
+    destination = QgsProcessingParameterFileDestination(
+        name, tr(title), tr(kind), None, optional, made
+    )
+    return explained(destination, text)
+
+
+def points_output(name: str, title: str, text: str) -> QgsProcessingParameterDefinition:
+    return explained(QgsProcessingParameterPointCloudDestination(name, tr(title)), text)
+
+
 def cloud_input(title: str = "Point cloud") -> QgsProcessingParameterDefinition:
     return explained(
         QgsProcessingParameterPointCloudLayer(INPUT, tr(title)),
@@ -35,47 +105,45 @@ def cloud_input(title: str = "Point cloud") -> QgsProcessingParameterDefinition:
     )
 
 
-def model() -> QgsProcessingParameterDefinition:
+def model(
+    title: str = "Model",
+    text: str = "A .bem file from Train model. Leave it empty to use the shipped model.",
+) -> QgsProcessingParameterDefinition:
     return explained(
-        QgsProcessingParameterFile(
-            MODEL, tr("Model"), fileFilter=tr("Bare Earth models (*.bem)"), optional=True
-        ),
-        "A .bem model file. Leave it empty to use the shipped model.",
+        QgsProcessingParameterFile(MODEL, tr(title), fileFilter=tr(MODEL_FILES), optional=True),
+        text,
         advanced=True,
     )
 
 
 def reclassify() -> QgsProcessingParameterDefinition:
-    return explained(
-        QgsProcessingParameterBoolean(RECLASSIFY, tr("Reclassify all points"), False),
+    return flag(
+        RECLASSIFY,
+        "Reclassify all points",
+        False,
         "Normally only points of classes 0, 1 and 2 are decided, and the rest keep their class. "
         "Turn this on to decide every point that is not withheld.",
         advanced=True,
     )
 
 
-def _step(name: str, title: str) -> QgsProcessingParameterNumber:
-    return QgsProcessingParameterNumber(
-        name,
-        tr(title),
-        Qgis.ProcessingNumberParameterType.Double,
-        optional=True,
-        minValue=0.001,
-        maxValue=10_000,
-    )
-
-
 def resolution() -> QgsProcessingParameterDefinition:
-    return explained(
-        _step(RESOLUTION, "Cell size of the terrain model"),
+    return number(
+        RESOLUTION,
+        "Cell size of the terrain model",
+        None,
+        STEP_BOUNDS,
         "In the cloud's horizontal unit (metres for a cloud in degrees). Leave it unset for a "
         "round size with about one ground point to a cell.",
     )
 
 
 def interval() -> QgsProcessingParameterDefinition:
-    return explained(
-        _step(INTERVAL, "Contour interval"),
+    return number(
+        INTERVAL,
+        "Contour interval",
+        None,
+        STEP_BOUNDS,
         "In the unit of the heights. Leave it unset for a round interval that suits the relief.",
     )
 
@@ -103,11 +171,11 @@ def contour_output(name: str, *, optional: bool = False) -> QgsProcessingParamet
     )
 
 
-def figure(name: str) -> QgsProcessingOutputNumber:
+def figure(name: str, title: str = "") -> QgsProcessingOutputNumber:
     titles = {
         POINTS: "Number of points",
         GROUND_POINTS: "Number of ground points",
         RESOLUTION: "Cell size used",
         INTERVAL: "Contour interval used",
     }
-    return QgsProcessingOutputNumber(name, tr(titles[name]))
+    return QgsProcessingOutputNumber(name, tr(title or titles[name]))

@@ -2,16 +2,31 @@
 
 from pathlib import Path
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from .assess_classification import AssessClassification
 from .classify_ground import ClassifyGround
+from .cluster_points import ClusterPoints
+from .compare_models import CompareModels
+from .compute_features import ComputeFeatures
 from .create_contours import CreateContours
 from .create_dtm import CreateDtm
 from .create_sample import CreateSample
+from .farthest_point_sample import FarthestPointSample
+from .remove_outliers import RemoveOutliers
+from .split_cloud import SplitCloud
 from .terrain_from_cloud import TerrainFromCloud
+from .thin_cloud import ThinCloud
+from .train_model import TrainModel
 
-ICON = Path(__file__).parents[1] / "resources" / "icon.svg"
+RESOURCES = Path(__file__).parents[1] / "resources"
+ICON = RESOURCES / "icon.svg"
+ALGORITHMS = (
+    *(TerrainFromCloud, ClassifyGround, CreateDtm, CreateContours, CreateSample),
+    *(TrainModel, CompareModels, AssessClassification),
+    *(ComputeFeatures, ThinCloud, RemoveOutliers, FarthestPointSample, SplitCloud, ClusterPoints),
+)
 
 
 class BareEarthProvider(QgsProcessingProvider):
@@ -28,14 +43,12 @@ class BareEarthProvider(QgsProcessingProvider):
         return str(ICON)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (
-            TerrainFromCloud,
-            ClassifyGround,
-            CreateDtm,
-            CreateContours,
-            CreateSample,
-        ):
+        for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
+        for path in sorted((RESOURCES / "models").glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            model.fromFile(str(path))
+            self.addAlgorithm(model)
 
     def supportedOutputPointCloudLayerExtensions(self) -> list[str]:
         return ["laz", "las"]

@@ -1,29 +1,36 @@
 """How the results look, and in what order they lie, when they arrive on the map."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from qgis.core import (
     Qgis,
+    QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsLineSymbol,
     QgsMapLayer,
+    QgsMarkerSymbol,
     QgsPalLayerSettings,
+    QgsPointCloudAttributeByRampRenderer,
     QgsPointCloudClassifiedRenderer,
     QgsPointCloudLayer,
     QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterLayer,
     QgsRasterShader,
+    QgsRendererCategory,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
+    QgsStyle,
+    QgsSymbol,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 HEIGHT_FIELD, INDEX_FIELD = "ELEV", "IS_INDEX"
@@ -76,6 +83,29 @@ def _topographic(layer: QgsVectorLayer) -> None:
     layer.setLabelsEnabled(True)
 
 
+def _by_attribute(layer: QgsPointCloudLayer, name: str, low: float, high: float, ramp: str) -> None:
+    shader = QgsColorRampShader(low, high, QgsStyle.defaultStyle().colorRamp(ramp))
+    shader.classifyColorRamp(16)
+    renderer = QgsPointCloudAttributeByRampRenderer()
+    renderer.setAttribute(name)
+    renderer.setMinimum(low)
+    renderer.setMaximum(high)
+    renderer.setColorRampShader(shader)
+    layer.setRenderer(renderer)
+
+
+def _categorised(layer: QgsVectorLayer, field: str, colours: Mapping[Any, str]) -> None:
+    categories = []
+    for value, colour in colours.items():
+        symbol = QgsSymbol.defaultSymbol(layer.geometryType())
+        symbol.setColor(QColor(colour))
+        if isinstance(symbol, QgsMarkerSymbol):
+            symbol.setSize(1.2)
+            symbol.symbolLayer(0).setStrokeStyle(Qt.PenStyle.NoPen)
+        categories.append(QgsRendererCategory(value, symbol, str(value)))
+    layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
+
+
 @dataclass(frozen=True)
 class Style:
     apply: Callable[[Any], None]
@@ -83,6 +113,15 @@ class Style:
 
 
 POINTS, TERRAIN, CONTOURS = Style(_by_class, 0), Style(_tinted, 1), Style(_topographic, 2)
+PLAIN = Style(lambda layer: None, 0)
+
+
+def ramped(attribute: str, low: float, high: float) -> Style:
+    return Style(lambda layer: _by_attribute(layer, attribute, low, high, "Turbo"), 0)
+
+
+def categorised(field: str, colours: Mapping[Any, str]) -> Style:
+    return Style(lambda layer: _categorised(layer, field, colours), 3)
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
