@@ -3,28 +3,26 @@
 import argparse
 import subprocess
 import tempfile
-from dataclasses import astuple, fields
 from pathlib import Path
 
 import laspy
 import numpy as np
 
-from ..core.cloud.classes import GROUND, UNCLASSIFIED, WATER
+from ..core.cloud.classes import UNCLASSIFIED
 from ..core.cloud.reading import CloudFile
 from ..core.job import Classifying, process_cloud
-from ..core.learning.model import load_model
+from ..core.learning.model_file import load_model
 from ..core.progress import Progress
-from ..core.quality.measures import Errors, measure_errors
+from ..core.quality.assessment import assess
+from ..core.survey.workspace import open_workspace
 from . import peers
 
 SHIFT = 37.3, -81.9, 250.0  # metres
 COVER_CELL = 4  # metres; a site's area is that of the cells that hold a point
 
 
-def blind_copy(
-    path: Path, copy: Path, turn: float, density: float | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Write the cloud in metres, as SMRF needs. Gives its coordinates and true classes."""
+def blind_copy(path: Path, copy: Path, truth: Path, turn: float, density: float | None) -> None:
+    """Write the cloud in metres, as SMRF needs: without its classes, and with them."""
     las = laspy.read(path)
     xyz = np.column_stack(CloudFile(path).units.to_metres(*las.xyz.T))
     order = np.random.default_rng(0).permutation(len(xyz))
@@ -45,7 +43,15 @@ def blind_copy(
         if name in las.point_format.dimension_names:
             blind[name] = np.asarray(las[name])[order]
     blind.write(copy)
-    return blind.xyz, np.asarray(las.classification)[order]
+    blind.classification = np.asarray(las.classification)[order]
+    blind.write(truth)
+
+
+def errors(result: Path, truth: Path) -> list[float]:
+    with open_workspace() as work:
+        found = assess(CloudFile(result), CloudFile(truth), work, Progress())
+    counts = found.confusion
+    return [counts.total_error, counts.type1, counts.type2, found.gross, found.dtm_rmse]
 
 
 def show(name: str, cells: list[str]) -> None:
@@ -64,20 +70,18 @@ def main() -> None:
     if not paths:
         parser.error(f"{arguments.folder} holds no LAS or LAZ file")
 
-    show("site", [field.name for field in fields(Errors)])
+    show("site", ["total", "type1", "type2", "gross", "dtm_rmse"])
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder) / "blind.las", Path(folder) / "result.las"
+        source, truth, result = (Path(folder) / f"{n}.las" for n in ("blind", "truth", "result"))
         for path in paths:
-            xyz, truth = blind_copy(path, source, arguments.turn, arguments.thin)
+            blind_copy(path, source, truth, arguments.turn, arguments.thin)
             if arguments.smrf:
                 subprocess.run(peers.smrf(source, result), check=True)
             else:
                 classifying = Classifying(load_model(arguments.model), result)
                 process_cloud(CloudFile(source), Progress(), classifying=classifying)
-            found = np.asarray(laspy.read(result).classification) == GROUND
-            land = truth != WATER  # ground to some producers, and not to others
-            rows.append(astuple(measure_errors(xyz[land], (truth == GROUND)[land], found[land])))
+            rows.append(errors(result, truth))
             show(path.stem, [f"{value:.3f}" for value in rows[-1]])
     show("mean", [f"{value:.3f}" for value in np.mean(rows, axis=0)])
 

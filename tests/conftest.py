@@ -11,10 +11,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def qgis():
     """Real QGIS, with the plugin loaded as QGIS would load it."""
+    from osgeo import gdal
     from qgis.core import QgsApplication
 
     import bareearth
 
+    gdal.UseExceptions()
     application = QgsApplication([], False)
     application.initQgis()
     plugin = bareearth.classFactory(None)

@@ -99,3 +99,19 @@ def underground_clump(**survey):
     clump = field.xyz[near] + np.random.default_rng(1).normal([0, 0, -5], 0.15, (near.sum(), 3))
     is_ground = np.r_[field.is_ground, np.zeros(len(clump), bool)]
     return Scene(np.vstack([field.xyz, clump]), is_ground, rolling)
+
+
+def is_platform(x, y):
+    return within(x % 50, y % 50, 25, 25, 14, 14)
+
+
+def village(seed=0, side=150):
+    """In each square of 50 m, a flat platform 2.5 m high and a gabled house."""
+
+    def objects(x, y):
+        house = np.where(
+            within(x % 50, y % 50, 8, 42, 12, 10), 9 - 0.7 * np.abs(y % 50 - 42), np.nan
+        )
+        return np.where(is_platform(x, y), 2.5, house) + 0.02 * x
+
+    return scan(side, side, rolling, objects, density=1.2, seed=seed)

@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from bareearth.core.cloud.reading import CloudFile
 from bareearth.core.job import Classifying, Gridding, process_cloud
-from bareearth.core.learning.model import load_model
+from bareearth.core.learning.model_file import load_model
 from bareearth.core.progress import Progress
 
 ORIGIN = np.array([512_000.0, 5_400_960.0, 200.0])
@@ -57,9 +57,9 @@ class Raster:
         return x - origin[0], y - origin[1]
 
 
-def classify(source, *, afresh=False, threads=None, ending=".laz"):
+def classify(source, *, model=None, afresh=False, threads=None, ending=".laz"):
     output = source.with_name(f"{source.stem}-classified{ending}")
-    classifying = Classifying(load_model(), output, afresh)
+    classifying = Classifying(load_model(model), output, afresh)
     process_cloud(CloudFile(source), Progress(), classifying=classifying, threads=threads)
     return output
 

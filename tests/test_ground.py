@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import scenes
 from bareearth.core.cloud import reading
-from bareearth.core.ground import classify as blocks
+from bareearth.core.ground import cell_blocks
 from support import ORIGIN, classes_in, classify, dtm_of, write_las
 
 
@@ -66,7 +66,7 @@ def test_doubled_points_get_the_same_classes(farm, farm_file, tmp_path):
 def test_a_roof_across_blocks_leaves_no_seam(tmp_path, monkeypatch):
     source = write_las(tmp_path / "hall.laz", scenes.large_flat_roof(density=1).xyz)
     whole = classes_in(classify(source))
-    monkeypatch.setattr(blocks, "BLOCK_CELLS", 128)
+    monkeypatch.setattr(cell_blocks, "BLOCK_CELLS", 128)
     assert (classes_in(classify(source)) != whole).mean() < 0.001
 
 

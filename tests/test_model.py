@@ -6,7 +6,7 @@ import pytest
 import xgboost
 
 from bareearth.core.errors import BareEarthError
-from bareearth.core.learning.model import SHIPPED_MODEL, load_model, save_model
+from bareearth.core.learning.model_file import SHIPPED_MODEL, load_model, save_model
 from bareearth.core.learning.network import run_network
 from bareearth.core.learning.trees import Trees
 from bareearth.scripts.training.probe import probe_features
@@ -14,7 +14,7 @@ from bareearth.scripts.training.probe import probe_features
 
 def test_network_gives_what_pytorch_recorded():
     model = load_model()
-    outputs = run_network(model.network, probe_features())
+    outputs, _ = run_network(model.network, probe_features())
     np.testing.assert_allclose(outputs[:, ::7, ::7], model.notes["probe"], atol=2e-3, rtol=1e-3)
 
 
@@ -25,9 +25,7 @@ def test_trees_give_what_xgboost_does(depth):
     data = xgboost.DMatrix(rows, rows[:, 0] * rows[:, 1] > rows[:, 2], base_margin=np.zeros(1000))
     booster = xgboost.train({"objective": "binary:logistic", "max_depth": depth}, data, 12)
     expected = booster.predict(data, output_margin=True)
-    np.testing.assert_allclose(
-        Trees.from_xgboost(booster, depth).margins(rows), expected, atol=1e-5
-    )
+    np.testing.assert_allclose(Trees.from_xgboost(booster, depth).scores(rows), expected, atol=1e-5)
 
 
 def test_the_shipped_model_is_small_and_saves_unchanged(tmp_path):
@@ -61,9 +59,12 @@ def test_a_newer_model_asks_for_an_update(tmp_path):
     ("name", "change"),
     [
         ("manifest.json", lambda _: b"[]"),
-        ("network/stem.a.bias.npy", lambda files: files["network/head.b.bias.npy"]),
-        ("refine/feature.npy", lambda files: files["refine/feature.npy"][:-1] + b"\xff"),
-        ("refine/leaf.npy", lambda files: files["refine/leaf.npy"][:-50]),
+        ("model/network/stem.a.bias.npy", lambda files: files["model/network/head.b.bias.npy"]),
+        (
+            "model/refine/feature.npy",
+            lambda files: files["model/refine/feature.npy"][:-1] + b"\xff",
+        ),
+        ("model/refine/leaf.npy", lambda files: files["model/refine/leaf.npy"][:-50]),
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, name, change):

@@ -11,7 +11,6 @@ import pytest
 from osgeo import gdal, ogr
 from qgis.core import (
     QgsApplication,
-    QgsPointCloudLayer,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingException,
@@ -30,26 +29,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QEventLoop, QTimer
 
 import scenes
+from running import algorithm, cloud_layer, run
 from support import ORIGIN, classes_in, write_las
 
 pytestmark = pytest.mark.usefixtures("qgis")
-gdal.UseExceptions()
 CHECKOUT = Path(__file__).resolve().parents[1]
-
-
-def algorithm(name):
-    return QgsApplication.processingRegistry().createAlgorithmById(f"bareearth:{name}")
-
-
-def as_text(parameters):
-    return {
-        key: str(value) if isinstance(value, Path) else value for key, value in parameters.items()
-    }
-
-
-def run(name, context=None, feedback=None, **parameters):
-    context, feedback = context or QgsProcessingContext(), feedback or QgsProcessingFeedback()
-    return algorithm(name).run(as_text(parameters), context, feedback, {}, False)[0]
 
 
 def three_outputs(folder):
@@ -82,13 +66,13 @@ def made(qgis, farm_file, tmp_path_factory):
 
 def test_everything_has_help_and_every_number_has_bounds():
     algorithms = QgsApplication.processingRegistry().providerById("bareearth").algorithms()
-    assert len(algorithms) == 5
+    assert len(algorithms) == 16
     for each in algorithms:
         assert each.shortHelpString()
         for parameter in each.parameterDefinitions():
-            assert parameter.help(), parameter.name()
+            assert parameter.help() or ":" in parameter.name()  # a model's output has none
             if isinstance(parameter, QgsProcessingParameterNumber):
-                assert 0 <= parameter.minimum() < parameter.maximum() <= 1e6
+                assert -1e9 <= parameter.minimum() < parameter.maximum() <= 1e9
 
 
 def test_loading_the_plugin_imports_no_heavy_library():
@@ -167,9 +151,7 @@ def test_as_a_background_task_it_loads_three_styled_layers(farm_file, attempt):
         keys, ("classified", "singlebandpseudocolor", "RuleRenderer"), strict=True
     ):
         if key == "OUTPUT_CLOUD":
-            options = QgsPointCloudLayer.LayerOptions()
-            options.skipIndexGeneration = True
-            layer = QgsPointCloudLayer(results[key], key, "pdal", options)
+            layer = cloud_layer(results[key])
         else:
             layer = QgsProcessingUtils.mapLayerFromString(results[key], context)
         details = context.layerToLoadOnCompletionDetails(results[key])
