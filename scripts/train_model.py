@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 class Recipe:
     simulated: int = 9_000  # scenes for the network
     real: int = 2_250  # cuts of the labelled clouds for the network
-    steps: int = 19_000
+    steps: int = 12_000
     for_trees: int = 1_500  # half scenes, half cuts
 
 

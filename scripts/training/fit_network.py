@@ -1,8 +1,9 @@
 """Train the cell network on a CPU."""
 
 import logging
+import multiprocessing
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -25,12 +26,14 @@ from . import torch_network
 from .examples import is_ground, is_low_noise
 
 GRIDS_PER_STEP = 6
-RATE = 0.004
-DECAY = 0.03
+RATE = 0.003
+DECAY = 0.05
+DRIFT_WEIGHT = 0.03
 AVERAGING = 0.997
 SAVE_EVERY = 250
 
 log = logging.getLogger(__name__)
+_shared: dict = {}  # with the worker processes
 
 
 def _varied(stored: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -76,23 +79,30 @@ def _loss(outputs: Tensor, stored: np.ndarray) -> Tensor:
     return lowest.sum() + 0.5 * (ranks[1] * weights[1]).sum() + 0.25 * (ranks[2] * weights[2]).sum()
 
 
-def _gradients(
-    weights: dict[str, Tensor], grids: list[tuple[np.ndarray, float]], seed: tuple[int, int]
-) -> tuple[float, list[Tensor]]:
-    rng = np.random.default_rng(seed)
+def _gradient(seed: tuple[int, int]) -> tuple[float, float]:
+    """Of one grid, put in its row of the shared slopes. Gives the loss and the drift."""
+    rng, grids = np.random.default_rng(seed), _shared["grids"]
+    dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    weights = {
+        name: weight.to(
+            dtype,
+            copy=True,
+            memory_format=torch.channels_last if weight.ndim > 1 else torch.preserve_format,
+        ).requires_grad_()
+        for name, weight in _shared["weights"].items()
+    }
     while True:
         stored, cell_size = grids[rng.integers(len(grids))]
         cells, stored = _varied(stored, rng)
         if np.isfinite(cells["z"]).any():
             break
-    dtype = next(iter(weights.values())).dtype
-    outputs = torch_network.run(weights, cell_features(cells, cell_size), dtype)
+    outputs, drift = torch_network.run(weights, cell_features(cells, cell_size), dtype)
     loss = _loss(outputs, stored) / 15_000
-    slopes = [slope.float() for slope in torch.autograd.grad(loss, list(weights.values()))]
+    slopes = torch.autograd.grad(loss + DRIFT_WEIGHT * drift, list(weights.values()))
+    slope = torch.cat([each.flatten() for each in slopes]).float()
     # One scene with a vast misjudged roof must not drown the others.
-    size = torch.stack(torch._foreach_norm(slopes)).norm()
-    torch._foreach_mul_(slopes, float(torch.clamp(2.5 / size, max=1)))
-    return float(loss.detach()), slopes
+    _shared["slopes"][seed[1]] = slope * torch.clamp(2.5 / slope.norm(), max=1)
+    return float(loss.detach()), float(drift.detach())
 
 
 def _orthogonalised(update: Tensor) -> Tensor:
@@ -130,33 +140,36 @@ def fit_network(
     grids: list[tuple[np.ndarray, float]], steps: int, checkpoint: Path
 ) -> dict[str, np.ndarray]:
     """Train on (stored cells, cell size) up to step `steps`, going on from any checkpoint."""
-    # One grid to a thread keeps its layers in the cache, and beats one batch over all cores.
+    # One grid to a core keeps its layers in the cache, and beats one batch over all cores.
     torch.set_num_threads(1)
-    dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    # oneDNN compiles each layer for each size of grid, and by default keeps too few of them.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "30000")
     state = torch.load(checkpoint, weights_only=True) if checkpoint.exists() else _initial_state()
-    losses: list[float] = []
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, GRIDS_PER_STEP)) as pool:
+    weights = state["weights"]
+    sizes = [weight.share_memory_().numel() for weight in weights.values()]
+    slopes = torch.zeros(GRIDS_PER_STEP, sum(sizes)).share_memory_()
+    _shared.update(grids=grids, weights=weights, slopes=slopes)
+    losses: list[tuple[float, float]] = []
+
+    def largest_first(seed: tuple[int, int]) -> int:
+        return -grids[np.random.default_rng(seed).integers(len(grids))][0].size
+
+    # Forked processes share the examples, and do not wait for each other's turn at the GIL.
+    workers = min(os.cpu_count() or 1, GRIDS_PER_STEP)
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         while state["step"] < steps:
             step = state["step"] = state["step"] + 1
-            working = {
-                name: weight.to(dtype, copy=True).requires_grad_()
-                if weight.ndim == 1
-                else weight.to(dtype, copy=True, memory_format=torch.channels_last).requires_grad_()
-                for name, weight in state["weights"].items()
-            }
-            seeds = [(step, index) for index in range(GRIDS_PER_STEP)]
-            results = list(pool.map(partial(_gradients, working, grids), seeds))
-            total = results[0][1]
-            for _, slopes in results[1:]:
-                torch._foreach_add_(total, slopes)
+            seeds = sorted(((step, index) for index in range(GRIDS_PER_STEP)), key=largest_first)
+            losses += pool.map(_gradient, seeds)
+            total = slopes.sum(dim=0).split(sizes)
             # Level, then falling to nothing: a run can be made longer until it starts to fall.
             rate = RATE * min(step / 100, 1, (steps - step) / (0.5 * steps) + 0.01)
-            for name, slope in zip(working, total, strict=True):
-                _update(state, name, slope, rate)
+            for name, slope in zip(weights, total, strict=True):
+                _update(state, name, slope.view_as(weights[name]), rate)
 
-            losses += [loss for loss, _ in results]
             if step % SAVE_EVERY == 0 or step == steps:
-                log.info("Network: step %d of %d, loss %.4f", step, steps, np.mean(losses))
+                log.info("Network: step %d, loss %.4f, drift %.4f", step, *np.mean(losses, axis=0))
                 losses.clear()
                 torch.save(state, checkpoint.with_suffix(".part"))
                 checkpoint.with_suffix(".part").replace(checkpoint)

@@ -93,6 +93,7 @@ class TorchBackend:
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         self.weights = weights
+        self.coarse: list[Tensor] = []  # the output of each block below the finest level
 
     def conv(
         self,
@@ -110,7 +111,18 @@ class TorchBackend:
         y = functional.conv2d(x, weight, bias, stride=2 if size == 2 else 1, padding=size // 3)
         if plus is not None:
             y = y.add_(plus)
+        if name.startswith(("down", "up")) and name.endswith(".b") and name != "up0.b":
+            self.coarse.append(y)
         return y.relu_() if relu else y
+
+    def drift(self) -> Tensor:
+        """A loss for blocks whose outputs stray far from a size of one.
+
+        No layer normalises. Left alone, the coarse levels can grow tenfold each, until the finer
+        ones shut them out for good and the network no longer sees far.
+        """
+        powers = torch.stack([each.float().square().mean() for each in self.coarse])
+        return (((powers + 1e-6).log() / 2).abs() - 1).relu().square().sum()
 
     def _initialise(self, name: str, shape: tuple[int, ...], gain: float) -> None:
         gain = 0.7 if name.endswith(".skip") else gain
@@ -128,15 +140,18 @@ class TorchBackend:
         return _Sweep.apply(x)
 
 
-def run(weights: dict[str, Tensor], features: np.ndarray, dtype: torch.dtype) -> Tensor:
-    """(OUTPUTS, rows, columns) in float32, from (CELL_FEATURES, rows, columns)."""
+def run(
+    weights: dict[str, Tensor], features: np.ndarray, dtype: torch.dtype
+) -> tuple[Tensor, Tensor]:
+    """(OUTPUTS, rows, columns) in float32, from (CELL_FEATURES, rows, columns); and the drift."""
     x = torch.from_numpy(features)[None].to(dtype).contiguous(memory_format=torch.channels_last)
-    return architecture.forward(TorchBackend(weights), x)[0].float()
+    backend = TorchBackend(weights)
+    return architecture.forward(backend, x)[0].float(), backend.drift()
 
 
 def predict(network: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
     weights = {name: torch.from_numpy(weight) for name, weight in network.items()}
-    return run(weights, features, torch.float32).numpy()
+    return run(weights, features, torch.float32)[0].numpy()
 
 
 def initial_weights(seed: int) -> dict[str, Tensor]:
