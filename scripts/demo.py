@@ -14,8 +14,13 @@ from ..core.cloud.reading import CloudFile
 from .picture import draw_results, read_heights
 
 
-def run_algorithm(name: str, **inputs: Path) -> dict:
-    request = {"inputs": {key: str(path.resolve()) for key, path in inputs.items()}}
+def run_algorithm(name: str, **inputs: object) -> dict:
+    request = {
+        "inputs": {
+            key: str(each.resolve()) if isinstance(each, Path) else each
+            for key, each in inputs.items()
+        }
+    }
     command = ["qgis_process", "run", f"bareearth:{name}", "-"]
     done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
     if done.returncode:

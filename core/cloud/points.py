@@ -23,6 +23,10 @@ DETAIL = np.dtype([("z", np.float64), ("colour", np.uint16, 3), ("intensity", np
 ONLY_ECHO, LAST_ECHO, EARLY_ECHO = 0, 1, 2
 
 
+def xyz_of(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([points["x"], points["y"], points["z"]])
+
+
 def make_points(
     x: np.ndarray,
     y: np.ndarray,

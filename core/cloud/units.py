@@ -73,13 +73,13 @@ def _unit_with_code(code: int | None) -> Unit | None:
     )
 
 
-def _unit_of(crs: CRS, axis: int = 0) -> Unit:
+def unit_of(crs: CRS, axis: int = 0) -> Unit:
     return Unit(crs.axis_info[axis].unit_name, crs.axis_info[axis].unit_conversion_factor)
 
 
-def _in_unit(crs: CRS, unit: Unit) -> CRS:
+def in_unit(crs: CRS, unit: Unit) -> CRS:
     """The same system with its axes in another unit, as a GeoTIFF unit key can demand."""
-    if unit.matches(_unit_of(crs)):
+    if unit.matches(unit_of(crs)):
         return crs
     definition = crs.to_json_dict()
     definition.pop("id", None)
@@ -89,7 +89,7 @@ def _in_unit(crs: CRS, unit: Unit) -> CRS:
     return CRS.from_json_dict(definition)
 
 
-def _unbound(crs: CRS) -> CRS:
+def unbound(crs: CRS) -> CRS:
     return crs.source_crs if crs.is_bound and crs.source_crs else crs
 
 
@@ -105,7 +105,7 @@ def _stated_crs(header: laspy.LasHeader) -> CRS | None:
 
 def _vertical_crs(crs: CRS | None, keys: dict[int, int]) -> CRS | None:
     if crs and crs.is_compound:
-        return _unbound(crs.sub_crs_list[-1])
+        return unbound(crs.sub_crs_list[-1])
     try:
         vertical = CRS.from_epsg(keys[VERTICAL_CRS_KEY])
     except (KeyError, CRSError):
@@ -132,7 +132,7 @@ def read_units(
     vertical_crs = _vertical_crs(crs, keys)
     horizontal = _unit_with_code(keys.get(HORIZONTAL_UNIT_KEY))
     vertical = _unit_with_code(keys.get(VERTICAL_UNIT_KEY))
-    vertical = vertical or (_unit_of(vertical_crs) if vertical_crs else None)
+    vertical = vertical or (unit_of(vertical_crs) if vertical_crs else None)
     if crs is None or (crs.is_vertical and not crs.is_compound):
         return Units("", horizontal or METRE, vertical or horizontal or METRE)
     if crs.is_geocentric:
@@ -142,17 +142,17 @@ def read_units(
 
     plan = crs.sub_crs_list[0] if crs.is_compound else crs
     if len(plan.axis_info) == 3:
-        vertical, plan = vertical or _unit_of(plan, 2), plan.to_2d()
+        vertical, plan = vertical or unit_of(plan, 2), plan.to_2d()
     from_degrees = None
     if plan.is_geographic:
         zone = _utm_zone(path, *place)
         from_degrees, plan = Transformer.from_crs(plan, zone, always_xy=True), zone
     elif horizontal:
-        plan = _in_unit(_unbound(plan), horizontal)
-    horizontal = _unit_of(plan)
+        plan = in_unit(unbound(plan), horizontal)
+    horizontal = unit_of(plan)
     vertical = vertical or horizontal
     if vertical_crs and plan.is_projected:
         plan = CompoundCRS(
-            f"{plan.name} + {vertical_crs.name}", [plan, _in_unit(vertical_crs, vertical)]
+            f"{plan.name} + {vertical_crs.name}", [plan, in_unit(vertical_crs, vertical)]
         )
     return Units(plan.to_wkt(), horizontal, vertical, from_degrees)

@@ -100,20 +100,14 @@ def open_copy(
             writer.write_evlrs(extended)
 
 
-def write_with_classes(
-    source: CloudFile, chunks: Iterable[tuple[np.ndarray, np.ndarray]], path: Path
-) -> None:
-    """`chunks` gives the source's raw point records, each with its new classes."""
-    point_format = source.header.point_format
-    with open_copy(source, path) as write:
-        for raw, classes in chunks:
-            records = laspy.PackedPointRecord(raw, point_format)
-            if point_format.id < FIRST_MODERN_FORMAT:
-                was_noise = np.asarray(records.classification) == HIGH_NOISE
-                is_new_noise = (classes == HIGH_NOISE) & ~was_noise
-                classes = np.where(is_new_noise, np.uint8(LOW_NOISE), classes)
-            records.classification = classes
-            write(raw)
+def with_classes(source: CloudFile, raw: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The source's raw point records, changed in place."""
+    records = laspy.PackedPointRecord(raw, source.header.point_format)
+    if records.point_format.id < FIRST_MODERN_FORMAT:
+        was_noise = np.asarray(records.classification) == HIGH_NOISE
+        classes = np.where((classes == HIGH_NOISE) & ~was_noise, np.uint8(LOW_NOISE), classes)
+    records.classification = classes
+    return raw
 
 
 def write_selected(source: CloudFile, is_kept: np.ndarray, path: Path, progress: Progress) -> None:

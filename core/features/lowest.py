@@ -47,6 +47,31 @@ class Window:
     def placement(self) -> tuple[float, int, int]:
         return self.size, self.column, self.row
 
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """West, south, east and north, in metres."""
+        west, south = self.column * self.size, self.row * self.size
+        return west, south, west + self.columns * self.size, south + self.rows * self.size
+
+    def centres(self) -> tuple[np.ndarray, np.ndarray]:
+        """The x of each column and the y of each row."""
+        x, y = self.column + np.arange(self.columns), self.row + np.arange(self.rows)
+        return (x + 0.5) * self.size, (y + 0.5) * self.size
+
+    def _places(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        row, column = (np.floor(axis / self.size).astype(np.intp) for axis in (y, x))
+        return row - self.row, column - self.column
+
+    def cells_of(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The row and column of each place that is inside, and which those are."""
+        row, column = self._places(x, y)
+        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
+        return row[inside], column[inside], inside
+
+    def at_grid(self, values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(len(y), len(x)): the cells' values at a grid of places inside."""
+        return values[np.ix_(*self._places(x, y))]
+
 
 def empty_cells(window: Window) -> np.ndarray:
     cells = np.zeros(window.shape, CELL)

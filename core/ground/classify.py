@@ -14,12 +14,13 @@ from ..survey.executor import Executor
 from ..survey.survey import Survey
 from ..survey.tiles import Run
 from .cell_blocks import CellBlocks
+from .marks import MarkedJudge, Marks
 from .point_stage import PointJudge
 
 PAPER_BATCH = 10_000  # points between looks at Cancel, since some learners are slow
 
-# Keeps the classes of a run, given its old ones, and counts them.
-Store = Callable[[Run, np.ndarray, np.ndarray], np.ndarray]
+# Given a run's old classes, keeps its new ones and its probabilities, and counts the classes.
+Store = Callable[[Run, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,25 @@ class ClassCounts:
 
 
 def _in_stages(
-    survey: Survey, model: StagedModel, store: Store, executor: Executor, progress: Progress
+    survey: Survey,
+    model: StagedModel,
+    marks: Marks | None,
+    store: Store,
+    executor: Executor,
+    progress: Progress,
 ) -> Iterator[np.ndarray]:
     plan = CellBlocks(survey)
     progress.say(f"Finding the ground, with cells of {plan.cell_size:g} m.")
 
     def classify_block(block: Block) -> np.ndarray:
         verdicts = plan.judge(block, model.network, progress, with_table=bool(model.lessons))
-        judge, counts = PointJudge(verdicts.corrected(model.cell_trees), model), []
+        verdicts, counts = verdicts.corrected(model.cell_trees), []
+        judge = MarkedJudge(verdicts, model, marks) if marks else PointJudge(verdicts, model)
         del verdicts
         for run in survey.runs_in(block.own):
             progress.check()
             points = survey.read(run)
-            counts.append(store(run, points["label"], judge.classes(points)))
+            counts.append(store(run, points["label"], *judge.classes(points)))
         return np.sum(counts, axis=0)
 
     done = 0
@@ -60,31 +67,44 @@ def _as_published(
 
     def classify_run(task: tuple[Run, np.ndarray]) -> np.ndarray:
         run, table = task
-        classes = np.full(run.count, UNCLASSIFIED, np.uint8)
+        chances = np.empty(run.count, np.float32)
         for start in range(0, run.count, PAPER_BATCH):
             progress.check()
             batch = slice(start, start + PAPER_BATCH)
-            classes[batch][model.probabilities(table[batch]) >= model.threshold] = GROUND
-        return store(run, survey.read(run)["label"], classes)
+            chances[batch] = model.probabilities(table[batch])
+        classes = np.where(chances >= model.threshold, np.uint8(GROUND), np.uint8(UNCLASSIFIED))
+        return store(run, survey.read(run)["label"], classes, chances)
 
     return executor.map(classify_run, model.features.tables(survey, executor, progress))
 
 
 def classify_survey(
-    survey: Survey, model: Model, executor: Executor, progress: Progress, *, afresh: bool = False
+    survey: Survey,
+    model: Model,
+    executor: Executor,
+    progress: Progress,
+    *,
+    afresh: bool = False,
+    marks: Marks | None = None,
 ) -> ClassCounts:
     """Decide the points of classes 0, 1 and 2, or all of them if `afresh`.
 
     A paper's model needs the survey's details.
     """
 
-    def store(run: Run, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    def store(run: Run, old: np.ndarray, new: np.ndarray, chances: np.ndarray) -> np.ndarray:
         is_ours = (old <= GROUND) | afresh
         survey.classes.write(run.start, np.where(is_ours, new, old))
+        survey.chances.write(run.start, (255 * chances * is_ours + 0.5).astype(np.uint8))
         return np.bincount(new * is_ours, minlength=256)  # those left alone count under 0
 
     if isinstance(model, StagedModel):
-        counts = _in_stages(survey, model, store, executor, progress)
+        counts = _in_stages(survey, model, marks, store, executor, progress)
+    elif marks:
+        raise BareEarthError(
+            f"The corrections in {marks.name} need a model with Bare Earth's own features. "
+            "Choose such a model, or none."
+        )
     else:
         counts = _as_published(survey, model, store, executor, progress)
     total = sum(counts, np.zeros(256, np.int64))

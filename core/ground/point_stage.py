@@ -47,13 +47,15 @@ class PointJudge:
             chances[start + chosen] = self._model.probabilities(features)
         return chances
 
-    def classes(self, points: np.ndarray) -> np.ndarray:
+    def classes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With each point's probability of being ground."""
         classes = _far_from_ground(self._surface, points, self._window.placement)
         suspects = np.flatnonzero(classes == HIGH_NOISE)
         if len(suspects):
             classes[suspects[~self._is_isolated(points.take(suspects))]] = UNCLASSIFIED
-        classes[self.probabilities(points) >= self._model.threshold] = GROUND
-        return classes
+        chances = self.probabilities(points)
+        classes[chances >= self._model.threshold] = GROUND
+        return classes, chances
 
     def _is_isolated(self, points: np.ndarray) -> np.ndarray:
         if self._voxels is None:  # many blocks have nothing so high

@@ -31,7 +31,12 @@ def boost(
 ) -> xgboost.Booster:
     """Trees whose sum, added to the logits `start`, estimates `target`, which is from 0 to 1."""
     # One thread: fits run side by side on ours, and give the same trees on any machine.
-    data = xgboost.QuantileDMatrix(rows, target, weight=weight, base_margin=start, nthread=1)
+    given: dict[str, Any] = {
+        "weight": weight,
+        "base_margin": start,
+        "max_bin": settings.get("max_bin"),
+    }
+    data = xgboost.QuantileDMatrix(rows, target, nthread=1, **given)
     parameters = {"objective": "binary:logistic", "base_score": 0.5, "nthread": 1, **settings}
     rounds = parameters.pop("rounds")
     return xgboost.train(parameters, data, rounds, callbacks=[_Checking(check)])

@@ -25,11 +25,14 @@ def calibrate(logits: np.ndarray, is_ground: np.ndarray) -> tuple[float, float]:
 
 
 def best_f1_threshold(chances: np.ndarray, is_ground: np.ndarray) -> float:
-    """Ground is the positive class. Of equally good thresholds, the one nearest to a half."""
-    found, hits = (
-        len(each) - np.searchsorted(np.sort(each), THRESHOLDS)
-        for each in (chances, chances[is_ground])
-    )
+    """Ground is the positive class, and `is_ground` may be probabilities.
+
+    Of equally good thresholds, it gives the one nearest to a half.
+    """
+    order = np.argsort(chances)
+    below = np.searchsorted(chances[order], THRESHOLDS)
+    found = len(chances) - below
+    hits = is_ground.sum() - np.r_[0, np.cumsum(is_ground[order], dtype=np.float64)][below]
     f1 = 2 * hits / (found + is_ground.sum())
     best = THRESHOLDS[f1 == f1.max()]
     return float(best[np.argmin(np.abs(best - 0.5))])

@@ -11,7 +11,7 @@ import zlib
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from ..features.cells import CELL_FEATURES
 from ..features.ground_surface import POINT_FEATURES
 from . import architecture
 from .model import Model, PaperModel, StagedModel
+
+Part = TypeVar("Part")
 
 SHIPPED_MODEL = Path(__file__).parents[2] / "resources" / "ground.bem"
 FORMAT_VERSION = 1
@@ -47,13 +49,14 @@ def _stored(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def save_model(model: Model, path: Path) -> None:
-    arrays: dict[str, np.ndarray] = {}
     names = POINT_FEATURES if isinstance(model, StagedModel) else model.features.names
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "features": names,
-        "model": _stored(model, "model", arrays),
-    }
+    save_part(model, path, format_version=FORMAT_VERSION, features=names)
+
+
+def save_part(part: Any, path: Path, **heading: Any) -> None:
+    """Any dataclass of arrays. The plugin keeps its other learned parts in the same layout."""
+    arrays: dict[str, np.ndarray] = {}
+    manifest = {**heading, "model": _stored(part, "model", arrays)}
     # Opened by name, an entry gets a fixed date, so the same model gives the same bytes.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         with archive.open("manifest.json", "w") as file:
@@ -91,6 +94,12 @@ def _restored(stored: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
     ):
         return stored
     raise ValueError(f"{stored!r:.40} is out of place")
+
+
+def load_part(path: Path, kind: type[Part]) -> Part:
+    """Of the plugin's own files only: nothing here is checked."""
+    with zipfile.ZipFile(path) as archive:
+        return _restored(json.loads(archive.read("manifest.json"))["model"], kind, archive)
 
 
 class _NetworkCheck:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..cloud.classes import GROUND, UNCLASSIFIED
+from ..cloud.points import xyz_of
 from ..cloud.reading import CloudFile
 from ..errors import BareEarthError
 from ..progress import Progress
@@ -18,7 +19,7 @@ from ..survey.workspace import Workspace
 from ..terrain.ground_index import index_ground
 from ..terrain.tin import tin_heights
 from .confusion import Confusion
-from .matching import match_classes, points_near, xyz_of
+from .matching import match_classes, points_near
 
 GROSS = 0.3  # metres off the other side's terrain, from where a wrong point is not in doubt
 REACH = 5.0  # metres from reference ground, within which terrain is compared

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..cloud.classes import GROUND, KEY_POINT, UNCLASSIFIED, WATER
+from ..cloud.points import xyz_of
 from ..progress import Progress
 from ..survey.executor import Executor
 from ..survey.scratch import ScratchArray
@@ -12,10 +13,6 @@ from ..survey.tiles import TILE, Tile
 
 SAME_POINT = 0.02  # metres; more than rounding to centimetres can move one
 UNMATCHED, LEFT_OUT = 0, WATER  # water is ground to some producers and not to others
-
-
-def xyz_of(points: np.ndarray) -> np.ndarray:
-    return np.column_stack([points["x"], points["y"], points["z"]])
 
 
 def points_near(

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import kruskal
 
+from ..ground.marks import UNKNOWN, YES
 from ..learning.boosting import importances
 from ..learning.choices import Learner
 from ..learning.learners import METHODS, Task
@@ -16,10 +17,9 @@ from ..learning.selection import correlations
 from ..learning.trees import Trees
 from ..progress import Progress
 from ..quality.confusion import area_under_roc
-from ..training.labels import UNKNOWN, YES
 from ..training.overlay import Overlay
 from ..training.study import Study, Trial
-from . import charts
+from . import learning_charts as charts
 from .page import write_page
 from .training import settings_of
 

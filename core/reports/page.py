@@ -15,6 +15,11 @@ from ..progress import Progress
 ROOT = Path(__file__).parents[2]
 
 
+def new_figure(width: float, height: float) -> Figure:
+    """Not through pyplot, which belongs to the main thread."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
 def _as_number(value: float, decimals: int = 2) -> str:
     return "n/a" if math.isnan(value) else f"{value:,.{decimals}f}"
 

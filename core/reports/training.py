@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..ground.marks import UNKNOWN
 from ..learning.choices import Learner
 from ..learning.learners import METHODS
 from ..learning.model import Model
 from ..progress import Progress
-from ..training.labels import UNKNOWN
 from ..training.study import Judged, Study, Trial
-from . import charts
+from . import learning_charts as charts
 from .page import write_page
 
 

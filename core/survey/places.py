@@ -15,6 +15,10 @@ class Places:
         self._polygons = shapely.make_valid(drawn)
         self._tree, self._areas = shapely.STRtree(self._polygons), shapely.area(self._polygons)
 
+    def corners(self) -> np.ndarray:
+        """The least and greatest x and y."""
+        return shapely.total_bounds(self._polygons).reshape(2, 2)
+
     def at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The number of the smallest polygon round each point, or OUTSIDE."""
         found = np.full(len(x), OUTSIDE, np.int32)

@@ -28,6 +28,8 @@ class Survey:
         self._chunks: list[tuple[Run, int]] = []  # in the file, and how many of them are usable
         self.points = ScratchArray(folder / "points", POINT)
         self.classes = ScratchArray(folder / "classes", np.uint8)
+        # The probability of ground in 255ths, once it is classified.
+        self.chances = ScratchArray(folder / "chances", np.uint8)
         self.details = ScratchArray(folder / "details", DETAIL)
         self.brightest = 0  # the greatest value of any colour band, if the details are kept
         self._records = ScratchArray(folder / "records", cloud.header.point_format.dtype())

@@ -1,6 +1,8 @@
 """Sort points into square tiles on a grid fixed to the world's origin."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +19,12 @@ class Run:
 
     start: int
     count: int
+
+
+def tiles_over(box: Sequence[float]) -> Iterator[Tile]:
+    """Those that a box of west, south, east and north metres reaches into."""
+    west, south, east, north = (int(edge // TILE) for edge in box)
+    return product(range(west, east + 1), range(south, north + 1))
 
 
 @kernel

@@ -22,13 +22,16 @@ class Footprint:
 
     def covers(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """(len(y), len(x)), for the grid of these places in metres."""
+        return self.holds(x, y[:, None])
+
+    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         rows, columns = (
             np.clip((along - edge) // self.size, 0, count - 1).astype(np.intp)
             for along, edge, count in zip(
                 (y, x), (self.south, self.west), self.inside.shape, strict=True
             )
         )
-        return self.inside[np.ix_(rows, columns)]
+        return self.inside[rows, columns]
 
 
 def find_footprint(survey: Survey, low: np.ndarray, high: np.ndarray) -> Footprint:

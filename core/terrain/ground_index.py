@@ -1,11 +1,14 @@
 """A survey's ground points on disk, in buckets, so that any of them is quick to find."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..cloud.classes import GROUND
+from ..cloud.points import xyz_of
 from ..errors import BareEarthError
 from ..kernels import kernel
 from ..progress import Progress
@@ -13,6 +16,9 @@ from ..survey.executor import Executor
 from ..survey.scratch import ScratchArray
 from ..survey.survey import Survey
 from ..survey.tiles import TILE, Tile
+
+if TYPE_CHECKING:
+    from .constraints import GroundEdits
 
 POINTS_PER_BUCKET = 1.5
 WIDEST_SURVEY = 1_000_000  # metres
@@ -84,19 +90,55 @@ def _outline(xyz: np.ndarray) -> np.ndarray:
         return xyz[np.lexsort(xyz[:, :2].T)[[0, -1]]]
 
 
+def ground_near(index: GroundIndex, box: Sequence[float]) -> Iterator[np.ndarray]:
+    """The points of each tile that a box of west, south, east and north metres reaches into."""
+    (west, south), (east, north) = (np.reshape(box, (2, 2)) // TILE).astype(int) - index.corner
+    numbers = index.directory[max(south, 0) : max(north + 1, 0), max(west, 0) : max(east + 1, 0)]
+    for number in numbers[numbers > 0]:
+        start = index.tiles["first_point"][number - 1]
+        end = index.tiles["first_point"][number] if number < len(index.tiles) else index.count
+        yield index.xyz.read(3 * start, 3 * (end - start)).reshape(-1, 3)
+
+
+def _by_tile(xyz: np.ndarray) -> dict[Tile, list[np.ndarray]]:
+    keys = np.floor(xyz[:, :2] / TILE) @ [1, 1j]
+    order = np.argsort(keys, kind="stable")
+    tiles, starts = np.unique(keys[order], return_index=True)
+    parts = np.split(xyz[order], starts[1:])
+    return {
+        (int(tile.real), int(tile.imag)): [part] for tile, part in zip(tiles, parts, strict=False)
+    }
+
+
 def index_ground(
-    survey: Survey, classes: ScratchArray, executor: Executor, progress: Progress
+    survey: Survey,
+    classes: ScratchArray,
+    executor: Executor,
+    progress: Progress,
+    wanted: Sequence[int] = (GROUND,),
+    edits: "GroundEdits | None" = None,
 ) -> GroundIndex:
     """An index lasts until another is made of the same `classes`."""
+    is_wanted = np.isin(np.arange(256), wanted)
+    added = _by_tile(edits.added) if edits else {}
 
     def ground_of(tile: Tile) -> list[np.ndarray]:
-        return [classes.read(run.start, run.count) == GROUND for run in survey.runs[tile]]
+        return [is_wanted[classes.read(run.start, run.count)] for run in survey.runs_in([tile])]
+
+    def points_of(tile: Tile) -> np.ndarray:
+        runs = zip(survey.runs_in([tile]), ground_of(tile), strict=True)
+        parts = [survey.read(run).compress(mask) for run, mask in runs]
+        xyz = np.concatenate([np.empty((0, 3)), *map(xyz_of, parts)])
+        return np.vstack([xyz[edits.keeps(xyz)], *added.get(tile, ())]) if edits else xyz
 
     has_ground = {tile for tile in survey.runs if any(mask.any() for mask in ground_of(tile))}
     if not has_ground:
         raise BareEarthError(
-            f"{survey.cloud.path} has no ground points (class 2). Run Classify ground on it first."
+            f"{survey.cloud.path} has no ground points (class {' or '.join(map(str, wanted))}). "
+            "Run Classify ground on it first."
         )
+    if edits:
+        has_ground = {tile for tile in has_ground | set(added) if len(points_of(tile))}
     ordered = sorted(has_ground)
     places = np.array(ordered)
     corner, spread = places.min(axis=0), np.ptp(places, axis=0) + 1
@@ -108,15 +150,14 @@ def index_ground(
 
     def index_tile(tile: Tile) -> tuple[tuple, np.ndarray, np.ndarray, np.ndarray]:
         progress.check()
-        runs = zip(survey.runs[tile], ground_of(tile), strict=True)
-        parts = [survey.read(run).compress(mask) for run, mask in runs]
-        x, y, z = (np.concatenate([part[axis] for part in parts]) for axis in "xyz")
+        xyz = points_of(tile)
+        x, y, _ = xyz.T
         west, south = x.min(), y.min()
         width, height = x.max() - west, y.max() - south
         share = POINTS_PER_BUCKET / len(x)
         size = max(np.sqrt(width * height * share), max(width, height) * share, 1e-3)
         grid = west, south, size, int(width / size) + 1, int(height / size) + 1
-        xyz, starts = _into_buckets(np.column_stack([x, y, z]), *grid)
+        xyz, starts = _into_buckets(xyz, *grid)
         diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
         return grid, xyz, starts, xyz[:0] if has_ground.issuperset(diagonal) else _outline(xyz)
 

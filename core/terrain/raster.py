@@ -11,6 +11,14 @@ NODATA = -9999.0
 Piece = tuple[slice, slice]  # rows, columns
 
 
+def part_of(piece: Piece, seen: Piece) -> Piece:
+    """Where a piece lies in an array of the larger piece `seen`."""
+    rows, columns = (
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(piece, seen, strict=True)
+    )
+    return rows, columns
+
+
 @dataclass(frozen=True)
 class RasterGrid:
     """Rows usually run from north to south."""
@@ -20,6 +28,7 @@ class RasterGrid:
     transform: tuple[float, ...]  # GDAL's six numbers, from a cell's corner to the map
     wkt: str  # empty if unknown
     height_unit: str = ""
+    history: tuple[tuple[str, str], ...] = ()  # what it was made from, and with which settings
 
     def to_map(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whole numbers are the centres of cells."""
@@ -34,6 +43,28 @@ class RasterGrid:
                     slice(row, min(row + side + overlap, self.rows)),
                     slice(column, min(column + side + overlap, self.columns)),
                 )
+
+    def has_cells_of(self, other: "RasterGrid") -> bool:
+        is_in_place = np.allclose(self.transform, other.transform, rtol=1e-12)
+        return is_in_place and (self.rows, self.columns) == (other.rows, other.columns)
+
+    def to_cells(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The reverse of `to_map`."""
+        west, x_across, x_down, north, y_across, y_down = self.transform
+        x, y, area = x - west, y - north, x_across * y_down - x_down * y_across
+        return (x * y_down - y * x_down) / area - 0.5, (y * x_across - x * y_across) / area - 0.5
+
+    def centres(self, piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+        """x and y of each cell of a piece, which may reach beyond the grid."""
+        row, column = np.mgrid[piece]
+        return self.to_map(column, row)
+
+    def widened(self, piece: Piece, cells: int) -> Piece:
+        rows, columns = piece
+        return (
+            slice(max(rows.start - cells, 0), min(rows.stop + cells, self.rows)),
+            slice(max(columns.start - cells, 0), min(columns.stop + cells, self.columns)),
+        )
 
     def share_up_to(self, piece: Piece) -> float:
         """Of the grid that is done when `pieces` has got this far."""

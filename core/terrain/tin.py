@@ -15,6 +15,8 @@ from ..kernels import kernel
 from ..survey.tiles import TILE
 from .ground_index import GroundIndex
 
+Place = tuple[float, float]
+Ground = tuple  # a GroundIndex as the kernels take it
 Vertex = tuple[float, float, float, float]
 Triangle = tuple[Vertex, Vertex, Vertex]  # anticlockwise
 Circle = tuple[float, float, float]  # its centre, and its squared radius less the centre's square
@@ -24,11 +26,12 @@ Circle = tuple[float, float, float]  # its centre, and its squared radius less t
 TIE_BREAK = 1e-8  # square metres
 # The search is made this far off the place, so that it never lies exactly on an edge.
 NUDGE = 1e-7  # metres
+MOST_NEIGHBOURS = 20_000
 MOST_ROUNDS = 50  # rounding could make two equally good triangles take turns
 
 
 @kernel
-def _vertex(x: float, y: float, z: float, place: tuple[float, float]) -> Vertex:
+def _vertex(x: float, y: float, z: float, place: Place) -> Vertex:
     mixed = np.uint64(np.int64(x * 4096 + 0.37)) * np.uint64(0x9E3779B97F4A7C15)
     mixed ^= np.uint64(np.int64(y * 4096 + 0.37)) + (mixed >> np.uint64(29))
     mixed *= np.uint64(0xBF58476D1CE4E5B9)
@@ -74,7 +77,7 @@ def _swap_in(triangle: Triangle, new: Vertex) -> Triangle:
 @kernel
 def _search_tile(
     triangle: Triangle,
-    place: tuple[float, float],
+    place: Place,
     tile: np.void,
     xyz: np.ndarray,
     starts: np.ndarray,
@@ -129,7 +132,7 @@ def _search_tile(
 @kernel
 def _delaunay_triangle(
     triangle: Triangle,
-    place: tuple[float, float],
+    place: Place,
     corner: tuple[int, int],
     directory: np.ndarray,
     tiles: np.ndarray,
@@ -170,7 +173,7 @@ def _delaunay_triangle(
 
 
 @kernel
-def _hull_triangle(hull: np.ndarray, place: tuple[float, float]) -> Triangle:
+def _hull_triangle(hull: np.ndarray, place: Place) -> Triangle:
     """The triangle of the fan from the hull's first corner that points at the place."""
     x, y = place[0] - hull[0, 0], place[1] - hull[0, 1]
     low, high = 1, len(hull) - 1
@@ -186,42 +189,113 @@ def _hull_triangle(hull: np.ndarray, place: tuple[float, float]) -> Triangle:
 
 
 @kernel
-def _heights(
-    xs: np.ndarray,
-    ys: np.ndarray,
-    hull: np.ndarray,
-    inward: tuple[float, float],
-    corner: tuple[int, int],
-    directory: np.ndarray,
-    tiles: np.ndarray,
-    xyz: np.ndarray,
-    starts: np.ndarray,
-) -> np.ndarray:
-    out = np.empty(len(xs))
-    place, found = inward, False
+def _triangle_at(x: float, y: float, ground: Ground) -> tuple[Place, Triangle, bool]:
+    """The nudged place, the triangle over it, and whether there is one."""
+    hull, inward, corner, directory, tiles, xyz, starts = ground
+    # Towards the middle, so that a place on the hull stays inside it.
+    east, north = inward[0] - x, inward[1] - y
+    far = np.hypot(east, north) + 1e-9
+    place = x + NUDGE * (east / far + 0.011), y + NUDGE * (north / far + 0.029)
     triangle = _hull_triangle(hull, place)
+    if min(_areas(triangle, 0.0, 0.0)) < 0:
+        return place, triangle, False
+    return place, _delaunay_triangle(triangle, place, corner, directory, tiles, xyz, starts), True
+
+
+@kernel
+def _linear(triangle: Triangle, x: float, y: float) -> float:
+    a, b, c = _areas(triangle, x, y)
+    return (a * triangle[0][2] + b * triangle[1][2] + c * triangle[2][2]) / (a + b + c)
+
+
+@kernel
+def _heights(xs: np.ndarray, ys: np.ndarray, longest: float, ground: Ground) -> np.ndarray:
+    out = np.full(len(xs), np.nan)
+    place, triangle, found = ground[1], _hull_triangle(ground[0], ground[1]), False
     for index in range(len(xs)):
         x, y = xs[index], ys[index]
         if not found or min(_areas(triangle, x - place[0], y - place[1])) < 0:
-            # Towards the middle, so that a place on the hull stays inside it.
-            east, north = inward[0] - x, inward[1] - y
-            far = np.hypot(east, north) + 1e-9
-            place = x + NUDGE * (east / far + 0.011), y + NUDGE * (north / far + 0.029)
-            triangle = _hull_triangle(hull, place)
-            found = min(_areas(triangle, 0.0, 0.0)) >= 0
-            if not found:
-                out[index] = np.nan
-                continue
-            triangle = _delaunay_triangle(triangle, place, corner, directory, tiles, xyz, starts)
-        a, b, c = _areas(triangle, x - place[0], y - place[1])
-        out[index] = (a * triangle[0][2] + b * triangle[1][2] + c * triangle[2][2]) / (a + b + c)
+            place, triangle, found = _triangle_at(x, y, ground)
+        a, b, c = triangle
+        sides = (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2, (b[0] - c[0]) ** 2 + (b[1] - c[1]) ** 2
+        if found and max(max(sides), (c[0] - a[0]) ** 2 + (c[1] - a[1]) ** 2) <= longest**2:
+            out[index] = _linear(triangle, x - place[0], y - place[1])
     return out
 
 
-def tin_heights(index: GroundIndex, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """At any places in metres; NaN outside the hull. Fastest when each is near the one before."""
+@kernel
+def _far_corner(a: Vertex, b: Vertex, place: Place, known: dict, ground: Ground) -> Vertex:
+    """Of the triangle to the right of an edge; NaN at the hull. `known` keeps the answers."""
+    x, y = (a[0] + b[0]) / 2 + place[0], (a[1] + b[1]) / 2 + place[1]
+    key = int(x * 1e5 + 0.37), int(y * 1e5 + 0.37), (a[0], a[1]) < (b[0], b[1])
+    if key not in known:
+        known[key] = np.nan, np.nan, np.nan
+        step = 20 * NUDGE / np.hypot(b[0] - a[0], b[1] - a[1])
+        beyond, triangle, found = _triangle_at(
+            x + step * (b[1] - a[1]), y + step * (a[0] - b[0]), ground
+        )
+        east, north, shared, other = beyond[0] - place[0], beyond[1] - place[1], 0, triangle[0]
+        for vertex in triangle:
+            to_a = abs(vertex[0] + east - a[0]) + abs(vertex[1] + north - a[1])
+            to_b = abs(vertex[0] + east - b[0]) + abs(vertex[1] + north - b[1])
+            shared, other = (shared + 1, other) if min(to_a, to_b) < NUDGE else (shared, vertex)
+        if found and shared == 2:
+            known[key] = other[0] + beyond[0], other[1] + beyond[1], other[2]
+    x, y, z = known[key]
+    return (x, y, z, z) if np.isnan(z) else _vertex(x, y, z, place)
+
+
+@kernel
+def _natural(xs: np.ndarray, ys: np.ndarray, ground: Ground) -> np.ndarray:
+    """Sibson's weights are the areas that a place would take from its neighbours' Voronoi cells.
+
+    They are summed side by side, over the triangles whose circles hold the place.
+    """
+    out, known = np.full(len(xs), np.nan), {(0, 0, False): (np.nan, np.nan, np.nan)}
+    for index in range(len(xs)):
+        place, triangle, found = _triangle_at(xs[index], ys[index], ground)
+        if not found:
+            continue
+        (a, b, c), (cx, cy, _) = triangle, _circle(triangle)
+        edges, total, weights = [(a, b, cx, cy), (b, c, cx, cy), (c, a, cx, cy)], 0.0, 0.0
+        for _ in range(MOST_NEIGHBOURS):
+            if len(edges) == 0:
+                break
+            a, b, cx, cy = edges.pop()
+            c = _far_corner(a, b, place, known, ground)
+            x, y, rest = _circle((b, a, c))
+            if rest > 0:  # the side between two such triangles' centres
+                edges.append((a, c, x, y))
+                edges.append((c, b, x, y))
+                of_b = cx * y - cy * x
+                of_a = -of_b
+            else:  # two sides, by way of a corner of the place's own cell
+                x, y, _ = _circle(((0.0, 0.0, 0.0, 0.0), a, b))
+                of_a = (a[0] / 2 - cx) * y - (a[1] / 2 - cy) * x
+                of_b = (cx - b[0] / 2) * y - (cy - b[1] / 2) * x
+            total, weights = total + of_a * a[2] + of_b * b[2], weights + of_a + of_b
+        # On the hull or on a point the areas have no bound, and the surface is the TIN's.
+        is_sound = len(edges) == 0 and 1e-9 < weights < 1e9
+        out[index] = total / weights if is_sound else _linear(triangle, 0.0, 0.0)
+    return out
+
+
+def _ground(index: GroundIndex) -> Ground:
     inward = tuple(index.hull[:, :2].mean(axis=0))
     xyz, starts = index.xyz.mapped().reshape(-1, 3), index.starts.mapped()
-    return _heights(
-        x, y, index.hull, inward, index.corner, index.directory, index.tiles, xyz, starts
-    )
+    return index.hull, inward, index.corner, index.directory, index.tiles, xyz, starts
+
+
+def tin_heights(
+    index: GroundIndex, x: np.ndarray, y: np.ndarray, longest: float = np.inf
+) -> np.ndarray:
+    """At any places in metres. NaN outside the hull, and in triangles with a side over `longest`.
+
+    It is fastest when each place is near the one before.
+    """
+    return _heights(x, y, float(longest), _ground(index))
+
+
+def natural_heights(index: GroundIndex, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Sibson's natural neighbour surface, which is smooth between the points."""
+    return _natural(x, y, _ground(index))

@@ -8,16 +8,16 @@ from scipy.special import expit
 
 from ..features.lowest import Window
 from ..ground.cell_stage import Verdicts, judge_cells
+from ..ground.marks import UNKNOWN
 from ..learning.boosting import boost
 from ..learning.model import StagedModel
 from ..learning.trees import Trees
 from ..simulation.scene import simulate
-from .labels import UNKNOWN
 
-FROM_CLASSES = {"rounds": 30, "max_depth": 5, "eta": 0.2, "lambda": 20, "min_child_weight": 5}
+FROM_CLASSES = {"rounds": 30, "max_depth": 5, "eta": 0.2, "lambda": 100, "min_child_weight": 5}
 FROM_MARKS = {"rounds": 50, "max_depth": 5, "eta": 0.3, "lambda": 3, "min_child_weight": 0}
 STEADY = {"max_delta_step": 2, "max_bin": 64}  # a sure mistake would otherwise leap
-MARK_WEIGHT = 8.0  # beside a cell that nobody marked
+MARK_WEIGHT = 3.0  # beside a cell that nobody marked
 MOST_CELLS = 60_000  # labelled, and as many again that are not
 
 REHEARSED_SCENES = 12

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from ..ground.marks import NO, UNKNOWN, YES
 from ..learning.boosting import boost
 from ..learning.calibration import best_f1_threshold, calibrate
 from ..learning.choices import Learner
 from ..learning.classifier import Classifier
 from ..learning.learners import METHODS, Task
 from ..learning.selection import select_columns
+from ..learning.shapes import Layers
 from ..learning.splits import TUNING_SHARE, stratified_places, stratified_sample
 from ..learning.trees import Trees
-from .labels import NO, UNKNOWN, YES
 from .recipe import Recipe
 from .tables import Table
 
-FROM_CLASSES = {"rounds": 60, "max_depth": 5, "eta": 0.2, "lambda": 20, "min_child_weight": 10}
+FROM_CLASSES = {"rounds": 60, "max_depth": 5, "eta": 0.2, "lambda": 400, "min_child_weight": 10}
 FROM_MARKS = {"rounds": 20, "max_depth": 4, "eta": 0.3, "lambda": 10, "min_child_weight": 1}
 STEADY = {"max_delta_step": 2}  # a sure mistake would otherwise leap
 SELECTION_ROWS = 30_000
@@ -44,6 +45,12 @@ class Fit:
             batch = start + np.flatnonzero(table.judged[which[start : start + 10_000]])
             chances[batch] = expit(self.classifier.logits(table.rows[which[batch]]))
         return chances
+
+
+def _unchanged(learner: Learner, table: Table) -> Classifier:
+    one, zero = np.ones(1, np.float32), np.zeros(1, np.float32)
+    last = np.array([table.rows.shape[1] - 1])
+    return Classifier(learner.value, Layers((one[None],), (zero,)), "logit", last, zero, one)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,10 @@ class Fitter:
             most = METHODS[learner].most_rows
             rows = rows[stratified_sample(is_ground, most, rng, balanced=recipe.balanced)]
         elif not self.corrects(learner):
-            raise OneClassError
+            if recipe.features or not np.isin([NO, YES], self.labels[part]).all():
+                raise OneClassError
+            # The cell stage has left only one class near the surface, so its verdict stands.
+            return Fit(_unchanged(learner, table), 0.5, 0, time.perf_counter() - began)
         few = rng.permutation(rows)[:SELECTION_ROWS]
         columns = select_columns(
             table.rows[few], self.labels[few] == YES, recipe.selection, self.check
@@ -86,6 +96,11 @@ class Fitter:
         if len(tuning):
             logits, is_ground = classifier.logits(table.rows[tuning]), self.labels[tuning] == YES
             slope, offset = calibrate(logits, is_ground)
+            if self.corrects(learner):
+                # It is nearly calibrated already, and a few blocks are a noisy guide. So it moves
+                # halfway, and maximises the F1 that its own probabilities expect.
+                slope, offset = (slope + 1) / 2, offset / 2
+                is_ground = expit(slope * logits + offset)
             classifier = replace(classifier, slope=slope, offset=offset)
             threshold = best_f1_threshold(expit(slope * logits + offset), is_ground)
         return Fit(classifier, threshold, len(rows), time.perf_counter() - began)

@@ -7,12 +7,12 @@ from scipy.spatial import KDTree
 
 from ..cloud.classes import GROUND
 from ..errors import BareEarthError
+from ..ground.marks import YES
 from ..progress import Progress
 from ..quality.assessment import REACH
 from ..terrain.ground_index import index_ground
 from ..terrain.round_numbers import round_step
 from ..terrain.tin import tin_heights
-from .labels import YES
 from .sample import SitePicks
 from .study import Study, Trial
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cloud.draws import draw_for
+from ..ground.marks import UNKNOWN, Marks
 from ..progress import Progress
 from ..survey.survey import Survey
 from ..survey.tiles import Run
-from .labels import LABEL_OF_CLASS, UNKNOWN, Marks
+from .labels import LABEL_OF_CLASS
 
 MOST_LABELLED = 200_000
 MOST_UNLABELLED = 60_000  # they hold the model to what it did before

@@ -9,6 +9,7 @@ from ..errors import BareEarthError
 from ..features.cluster_features import ClusterFeatures
 from ..features.ground_surface import POINT_FEATURES
 from ..features.local_features import LocalFeatures
+from ..ground.marks import UNKNOWN, YES
 from ..learning.choices import Learner, Split
 from ..learning.model import Lesson, Model, PaperModel
 from ..learning.splits import held_out_parts, spatial_blocks
@@ -17,7 +18,6 @@ from ..quality.confusion import Confusion
 from ..survey.executor import Executor
 from .cell_lesson import fit_cell_trees
 from .fitting import Fit, Fitter, OneClassError
-from .labels import UNKNOWN, YES
 from .recipe import Recipe
 from .sample import Site, draw_sample
 from .tables import SampleReader, Table

@@ -13,6 +13,7 @@ from ..features.ground_surface import FEATURE_COUNT, point_features
 from ..features.local_features import LocalFeatures
 from ..ground.cell_blocks import CellBlocks
 from ..ground.cell_stage import Verdicts, find_surface
+from ..ground.marks import UNKNOWN, YES, MarkedJudge, cell_places
 from ..ground.point_stage import PointJudge
 from ..learning.model import StagedModel, with_logits
 from ..learning.trees import Trees
@@ -21,10 +22,8 @@ from ..survey.blocks import Block
 from ..survey.executor import Executor
 from ..survey.tiles import TILE, Run
 from .cell_lesson import MOST_CELLS, REHEARSED_SCENES, CellRows, rehearsal
-from .labels import LABEL_OF_CLASS, NO, UNKNOWN, YES, cell_places
+from .labels import LABEL_OF_CLASS
 from .sample import Site, SitePicks
-
-SURE = 6.0  # the logit that a mark gives a cell
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,10 @@ class SampleReader:
             verdicts = self._judge(*task, progress).corrected(start.cell_trees)
             before[rows] = PointJudge(verdicts, start).probabilities(points)
             if marks:
-                cell_labels = marks.of_cells(verdicts)
-                labels[rows] = _settled(verdicts, cell_labels, points, labels[rows], start)
+                judge = MarkedJudge(verdicts, start, marks)
+                cell_labels = judge.cell_labels
+                is_ground = judge.probabilities(points) >= start.threshold
+                labels[rows] = np.where(labels[rows] == YES, is_ground, labels[rows])
             else:
                 cell_labels = LABEL_OF_CLASS[verdicts.cells["index"][verdicts.occupied]]
 
@@ -134,26 +135,3 @@ class SampleReader:
                 picked, places = own.within(run)
                 rows[picked] = table[places]
         return Table(rows, np.ones(len(rows), bool))
-
-
-def _settled(
-    verdicts: Verdicts,
-    cell_labels: np.ndarray,
-    points: np.ndarray,
-    labels: np.ndarray,
-    model: StagedModel,
-) -> np.ndarray:
-    """A ground mark speaks of the lowest surface. Which points lie on it is for the point stage
-    to say, once the marked cells have been forced."""
-    logit, window = verdicts.logits[0][verdicts.occupied], verdicts.window
-    forced = np.where(cell_labels == YES, np.maximum(logit, SURE), logit)
-    forced = np.where(cell_labels == NO, np.minimum(logit, -SURE), forced)
-    judge = PointJudge(verdicts.shifted(forced - logit), model)
-    on_surface = judge.probabilities(points) >= model.threshold
-
-    ground_z = np.full(window.shape, np.nan, np.float32)
-    lowest = verdicts.cells["z"][verdicts.occupied]
-    ground_z[verdicts.occupied] = np.where(cell_labels == YES, lowest, np.nan)
-    row, column = (np.floor(points[axis] / window.size).astype(int) for axis in "yx")
-    on_surface |= points["z"] == ground_z[row - window.row, column - window.column]
-    return np.where(labels == YES, on_surface, labels)

@@ -1,4 +1,4 @@
-"""The reports' figures. They use no pyplot, which belongs to the main thread."""
+"""The figures of the reports on training."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,14 +10,11 @@ from ..learning.trees import Trees
 from ..quality.confusion import area_under_roc, roc_curve
 from ..training.overlay import Overlay
 from ..training.study import Judged
+from .page import new_figure
 
 GROUND_COLOUR, OTHER_COLOUR = "#e3c08d", "#a5cdb0"
 DRAWN_LEVELS = 3
 RELIABILITY_BINS = 10
-
-
-def _figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
 
 
 def _draw_roc(axes: Axes, curves: Mapping[str, Judged]) -> None:
@@ -32,7 +29,7 @@ def _draw_roc(axes: Axes, curves: Mapping[str, Judged]) -> None:
 
 def roc_curves(curves: Mapping[str, Judged]) -> Figure:
     """Whole, and the corner where good learners differ."""
-    figure = _figure(10, 4.6)
+    figure = new_figure(10, 4.6)
     whole, corner = figure.subplots(1, 2)
     for axes in (whole, corner):
         _draw_roc(axes, curves)
@@ -45,7 +42,7 @@ def roc_curves(curves: Mapping[str, Judged]) -> Figure:
 
 
 def reliability(curves: Mapping[str, Judged]) -> Figure:
-    figure = _figure(5, 4.4)
+    figure = new_figure(5, 4.4)
     axes = figure.subplots()
     axes.plot([0, 100], [0, 100], ":", color="grey")
     for name, judged in curves.items():
@@ -62,7 +59,7 @@ def reliability(curves: Mapping[str, Judged]) -> Figure:
 
 
 def fold_errors(errors: Mapping[str, Sequence[float]]) -> Figure:
-    figure = _figure(8, 1 + 0.33 * len(errors))
+    figure = new_figure(8, 1 + 0.33 * len(errors))
     axes = figure.subplots()
     for row, values in enumerate(errors.values()):
         axes.plot(values, [row] * len(values), "o", color="#4878a8", alpha=0.6)
@@ -75,7 +72,7 @@ def fold_errors(errors: Mapping[str, Sequence[float]]) -> Figure:
 
 
 def importance_bars(names: Sequence[str], shares: np.ndarray) -> Figure:
-    figure = _figure(8, 0.9 + 0.24 * len(names))
+    figure = new_figure(8, 0.9 + 0.24 * len(names))
     axes, order = figure.subplots(), np.argsort(shares)
     bars = axes.barh([names[each] for each in order], 100 * shares[order], color="#4878a8")
     axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
@@ -86,7 +83,7 @@ def importance_bars(names: Sequence[str], shares: np.ndarray) -> Figure:
 
 def correlation_matrix(names: Sequence[str], matrix: np.ndarray) -> Figure:
     side = min(3.5 + 0.3 * len(names), 10)
-    figure = _figure(side + 1, side)
+    figure = new_figure(side + 1, side)
     axes = figure.subplots()
     figure.colorbar(axes.imshow(matrix, "RdBu_r", vmin=-1, vmax=1), shrink=0.6)
     axes.set_xticks(range(len(names)), names, rotation=50, ha="right", rotation_mode="anchor")
@@ -103,7 +100,7 @@ def tree_diagram(
     tree: Trees, names: Sequence[str], rows: np.ndarray, is_ground: np.ndarray
 ) -> Figure:
     """The top of a tree, with what reaches each node."""
-    figure = _figure(11, 4.8)
+    figure = new_figure(11, 4.8)
     axes = figure.subplots()
     axes.set(xlim=(0, 1), ylim=(-DRAWN_LEVELS - 0.4, 0.4))
     axes.set_axis_off()
@@ -134,7 +131,7 @@ def tree_diagram(
 
 
 def contour_overlay(overlay: Overlay, heights: np.ndarray) -> Figure:
-    figure = _figure(4.8, 4.8 * float(np.clip(len(overlay.y) / len(overlay.x), 0.3, 1.5)))
+    figure = new_figure(4.8, 4.8 * float(np.clip(len(overlay.y) / len(overlay.x), 0.3, 1.5)))
     axes = figure.subplots()
     for surface, colour, width in ((overlay.reference, "black", 0.8), (heights, "red", 0.5)):
         if np.isfinite(surface).any():

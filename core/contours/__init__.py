@@ -1,0 +1,1 @@
+"""Contours of a raster that are fit for a plan, and spot heights."""

@@ -1,0 +1,54 @@
+"""The heights that contours are drawn at, and how closely they keep to them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import BareEarthError
+from ..progress import Progress
+from ..terrain.raster import RasterSource
+from ..terrain.round_numbers import round_step
+
+USUAL_LEVELS = 40  # at most, by default
+MOST_LEVELS = 20_000
+USUAL_TOLERANCE, WIDEST_TOLERANCE = 0.25, 0.45  # of the interval; from a half, lines could meet
+
+
+def choose_interval(source: RasterSource, wanted: float | None, progress: Progress) -> float:
+    """The wanted interval if it is workable, or else a round one that suits the relief."""
+    samples, low, high = [], np.inf, -np.inf
+    thinning = source.grid.rows * source.grid.columns // 1_000_000 * 2 + 1
+    for piece in source.grid.pieces(1024):
+        heights = source.read(piece)
+        heights = heights[np.isfinite(heights)]
+        if len(heights):
+            samples.append(heights[::thinning].copy())
+            low, high = min(low, heights.min()), max(high, heights.max())
+        progress.advance(source.grid.share_up_to(piece))
+    if not samples:
+        raise BareEarthError(f"{source.name} has no heights, only nodata. Choose another raster.")
+    relief = np.ptp(np.percentile(np.concatenate(samples), [1, 99]))
+    interval = wanted or round_step(relief / USUAL_LEVELS)
+    if (high - low) / interval > MOST_LEVELS:
+        raise BareEarthError(
+            f"The heights of {source.name} run from {low:g} to {high:g}, which at an interval of "
+            f"{interval:g} is over the limit of {MOST_LEVELS:,} levels. Choose a wider interval, "
+            "or if one of those heights means nodata, set it as the raster's nodata value."
+        )
+    return interval
+
+
+def interval_of(heights: Sequence[float]) -> float | None:
+    """Of a set of contour lines, if they are at whole multiples of one."""
+    levels = np.unique(np.round(heights, 6))
+    if len(levels) < 2:
+        return None
+    interval = float(np.round(np.median(np.diff(levels)), 6))
+    is_regular = np.abs(levels / interval - np.rint(levels / interval)) < 0.01
+    return interval if is_regular.mean() > 0.8 else None
+
+
+def choose_tolerance(interval: float, wanted: float | None) -> float:
+    if wanted is None:
+        return USUAL_TOLERANCE * interval
+    return min(wanted, WIDEST_TOLERANCE * interval)

@@ -1,0 +1,126 @@
+"""A terrain model against reference terrain, on the model's own grid and in its unit."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import BareEarthError
+from ..progress import Progress
+from ..terrain.cover import gradients
+from ..terrain.raster import Piece, RasterGrid, RasterSink, RasterSource, part_of
+from .references import Reference
+from .sampling import sample
+from .statistics import Errors
+from .systems import Carrier, System, cell_metres, system_of
+
+PIECE = 1024  # cells
+MOST_CELLS = 2_000_000_000
+SAMPLED_CELLS = 4_000_000  # that the percentiles and the slope classes come from
+SLOPE_CLASSES = 0, 2, 5, 10, 20, 35, 90  # degrees
+
+
+class Resampled:
+    """A raster in a scratch file."""
+
+    def __init__(self, name: str, grid: RasterGrid, path: Path) -> None:
+        self.name, self.grid, self._path = name, grid, path
+        np.memmap(path, np.float32, "w+", shape=(grid.rows, grid.columns)).flush()
+
+    def _mapped(self) -> np.ndarray:
+        return np.memmap(self._path, np.float32, "r+", shape=(self.grid.rows, self.grid.columns))
+
+    def write(self, piece: Piece, heights: np.ndarray) -> None:
+        self._mapped()[piece] = heights
+
+    def read(self, piece: Piece) -> np.ndarray:
+        return np.array(self._mapped()[piece], np.float64)
+
+
+@dataclass(frozen=True)
+class TerrainComparison:
+    """Differences are the model less the reference."""
+
+    system: System
+    datum_note: str
+    resampled: Resampled  # the reference
+    lines: list[np.ndarray]  # its own contours, if it has any, on the model's map
+    errors: Errors
+    along_lines: Errors
+    by_slope: dict[str, Errors]
+    differences: np.ndarray  # a sample
+    share_compared: float  # of the model's cells
+    cut: float  # cubic metres where the model lies under the reference
+    fill: float
+
+
+def compare_terrain(
+    dtm: RasterSource,
+    reference: Reference,
+    sink: RasterSink | None,
+    folder: Path,
+    progress: Progress,
+) -> TerrainComparison:
+    grid = dtm.grid
+    if grid.rows * grid.columns > MOST_CELLS:
+        raise BareEarthError(
+            f"{dtm.name} has over {MOST_CELLS:,} cells. Clip it, and compare the parts."
+        )
+    system, (width, height) = system_of(grid.wkt, grid.height_unit), cell_metres(grid)
+    carrier = Carrier(reference.system, system, (reference.name, dtm.name))
+    resampled, upright = (
+        Resampled(reference.name, grid, folder / "reference"),
+        system.height_unit.metres,
+    )
+    rng, share = np.random.default_rng(0), 1.0
+    sums, extremes, kept = np.zeros(5), [np.inf, -np.inf], np.empty((0, 3))
+    for piece in grid.pieces(PIECE):
+        progress.advance(grid.share_up_to(piece))
+        seen = grid.widened(piece, 1)
+        heights, own = dtm.read(seen), part_of(piece, seen)
+        known, theirs = np.isfinite(heights[own]), np.full(heights[own].shape, np.nan)
+        x, y = carrier.places(*(axis[known] for axis in grid.centres(piece)), back=True)
+        theirs[known] = carrier.heights(x, y, reference.heights(x, y))
+        resampled.write(piece, theirs)
+        difference = heights[own] - theirs
+        if not (compared := np.isfinite(difference)).any():
+            sums[0] += known.sum()
+            continue
+        if sink:
+            sink.write(piece, difference.astype(np.float32))
+        off = difference[compared]
+        sums += known.sum(), len(off), off.sum(), off @ off, np.maximum(off, 0).sum()
+        extremes = [min(extremes[0], off.min()), max(extremes[1], off.max())]
+        slope = np.degrees(np.arctan(np.hypot(*gradients(heights * upright, width, height))))
+        kept = np.vstack([kept, np.column_stack([off, slope[own][compared], rng.random(len(off))])])
+        share /= 2 if (kept[:, 2] < share).sum() > SAMPLED_CELLS else 1
+        kept = kept[kept[:, 2] < share]
+    cells, count, total, squares, above = sums.tolist()
+    if not count:
+        raise BareEarthError(
+            f"{dtm.name} and {reference.name} have no place in common. "
+            "Check their coordinate systems."
+        )
+
+    off, slope, _ = kept.T
+    errors = replace(Errors.of(off), count=int(count), least=extremes[0], most=extremes[1])
+    xyz = np.concatenate([np.empty((0, 3)), *reference.lines])
+    xyz = np.column_stack([*carrier.places(*xyz.T[:2]), carrier.heights(*xyz.T)])
+    on_lines, volume = sample(dtm, *xyz.T[:2]) - xyz[:, 2], upright * width * height
+    return TerrainComparison(
+        system,
+        carrier.note(),
+        resampled,
+        np.split(xyz, np.cumsum([len(line) for line in reference.lines]).astype(int))[:-1],
+        replace(errors, bias=total / count, rmse=float(np.sqrt(squares / count))),
+        Errors.of(on_lines[np.isfinite(on_lines)]),
+        {
+            f"{a}° to {b}°": Errors.of(off[(slope >= a) & (slope < b)])
+            for a, b in pairwise(SLOPE_CLASSES)
+        },
+        off,
+        count / cells,
+        (above - total) * volume,
+        above * volume,
+    )
