@@ -21,7 +21,7 @@ def tr(text: str) -> str:
     return QCoreApplication.translate("BareEarth", text)
 
 
-LEARNING, PREPARING = "Train and assess", "Prepare clouds"
+LEARNING, PREPARING, CHECKING = "Train and assess", "Prepare clouds", "Check terrain"
 
 
 class _FeedbackListener:

@@ -22,16 +22,18 @@ class ClassifyGround(Algorithm):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.addParameter(parameters.cloud_input())
-        self.addParameter(parameters.model())
-        self.addParameter(parameters.reclassify())
-        self.addParameter(parameters.cloud_output(OUTPUT))
+        for parameter in (
+            parameters.cloud_input(),
+            *parameters.classifying(),
+            parameters.cloud_output(OUTPUT),
+        ):
+            self.addParameter(parameter)
         self.addOutput(parameters.figure(POINTS))
         self.addOutput(parameters.figure(GROUND_POINTS))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob
 
-        job = CloudJob(run)
-        job.classify(OUTPUT)
+        job = CloudJob(run, classifies=True, grids=False)
+        job.write_cloud(OUTPUT)
         job.finish(progress)

@@ -1,36 +1,100 @@
 """The engine's job on a cloud, set up from the parameters that the algorithms share."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..core.job import Classifying, Gridding, process_cloud
+from qgis.core import Qgis, QgsGeometry
+
+from ..core.ground.mark_words import USUAL_FIELD
+from ..core.job import Classifying, Gridding, Summary, process_cloud
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
+from ..core.terrain.settings import Layer, TerrainSettings
+from . import styles
+from . import terrain_parameters as terrain
+from .drawn import Drawn
+from .parameters import CONFIDENCE, MARK_FIELD, MARKS
 from .rasters import create_geotiff
-from .run import GROUND_POINTS, MODEL, POINTS, RECLASSIFY, RESOLUTION, Run
+from .run import GROUND_POINTS, MODEL, PLACES, POINTS, RECLASSIFY, RESOLUTION, Run
+from .vector_output import VectorOutput
+
+REVIEW_COLUMNS = {"RANK": int, "REASON": str, "ERROR": float, "AREA_M2": float, USUAL_FIELD: str}
 
 
 class CloudJob:
-    def __init__(self, run: Run) -> None:
+    """It reads every input when it is made, so that no output can replace one."""
+
+    def __init__(self, run: Run, *, classifies: bool, grids: bool) -> None:
         self._run, self._cloud = run, run.input_cloud()
+        units = self._cloud.units
+        self._history = {"Made from": self._cloud.path.name}
         self._classifying: Classifying | None = None
-        self._gridding: Gridding | None = None
+        self._review: VectorOutput | None = None
+        self._settings = terrain.settings_of(run, self._cloud) if grids else TerrainSettings()
+        self.rasters: dict[Layer, Path] = {}
+        self._landxml: Path | None = None
+        if classifies:
+            model, marks = run.input_file(MODEL), None
+            self._history["Model"] = model.name if model else "The shipped one"
+            if run.is_given(MARKS):
+                marks = Drawn(run, MARKS, units.wkt).marks(run.text(MARK_FIELD), units)
+                self._history["Corrections"] = marks.name
+            self._classifying = Classifying(
+                load_model(model), None, run.flag(RECLASSIFY), marks, run.flag(CONFIDENCE)
+            )
 
-    def classify(self, output_name: str) -> None:
-        model = load_model(self._run.input_file(MODEL))
-        output = self._run.output_cloud(output_name)
-        self._classifying = Classifying(model, output, self._run.flag(RECLASSIFY))
+    def write_cloud(self, name: str) -> None:
+        if self._classifying:
+            self._classifying = replace(self._classifying, output=self._run.output_cloud(name))
 
-    def make_dtm(self, path: Path | None) -> None:
-        if path:
-            self._gridding = Gridding(partial(create_geotiff, path), self._run.number(RESOLUTION))
+    def write_terrain(self, name: str) -> None:
+        """The terrain model as the output `name`, and whichever companions are asked for."""
+        run = self._run
+        paths = {Layer.DTM: run.output_raster(name)} | {
+            layer: run.output_raster(output, style)
+            for layer, (output, _, _, style) in terrain.COMPANIONS.items()
+            if run.algorithm.parameterDefinition(output)
+        }
+        self.rasters = {layer: path for layer, path in paths.items() if path}
+        self._landxml = run.output_file(terrain.OUTPUT_LANDXML)
+
+    def write_review(self, name: str) -> None:
+        review = VectorOutput(self._run, name, styles.REVIEW)
+        self._review = review if review.is_wanted else None
+
+    def _gridding(self) -> Gridding | None:
+        if not (self.rasters or self._landxml or self._review):
+            return None
+        history = self._history | {"Settings": self._settings.describe()}
+        usual = terrain.USUAL_TIN_TOLERANCE / self._cloud.units.vertical.metres
+        return Gridding(
+            {
+                layer: partial(create_geotiff, path, is_byte=layer.is_byte, history=history)
+                for layer, path in self.rasters.items()
+            },
+            self._settings,
+            self._landxml,
+            self._run.number(terrain.TIN_TOLERANCE) or usual,
+            bool(self._review),
+        )
+
+    def _list_places(self, review: VectorOutput, summary: Summary) -> None:
+        units, rows = self._cloud.units, []
+        for rank, place in enumerate(summary.review, 1):
+            outline = QgsGeometry()
+            outline.fromWkb(place.on_map(units.horizontal.metres))
+            error = round(place.error / units.vertical.metres, 2)
+            rows.append((outline, (rank, place.reason, error, place.outline.area, None)))
+        review.write(Qgis.WkbType.Polygon, units.wkt, REVIEW_COLUMNS, rows)
+        self._run.results[PLACES] = len(rows)
 
     def finish(self, progress: Progress) -> None:
         summary = process_cloud(
             self._cloud,
             progress,
             classifying=self._classifying,
-            gridding=self._gridding,
+            gridding=self._gridding(),
             scratch=self._run.scratch_folder(),
         )
         results = self._run.results
@@ -38,3 +102,6 @@ class CloudJob:
             results[POINTS], results[GROUND_POINTS] = summary.counts.points, summary.counts.ground
         if summary.resolution:
             results[RESOLUTION] = summary.resolution
+        if self._review:
+            self._list_places(self._review, summary)
+            progress.say(f"Places to review: {len(summary.review)}.")

@@ -1,6 +1,6 @@
 """bareearth:createcontours"""
 
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Any
 
 from qgis.core import QgsProcessingParameterRasterLayer
@@ -9,7 +9,7 @@ from ..core.errors import BareEarthError
 from ..core.progress import Progress
 from . import parameters
 from .base import Algorithm, tr
-from .run import INPUT, INTERVAL, OUTPUT, Run, wkt_of
+from .run import INPUT, INTERVAL, OUTPUT, Run
 
 
 class CreateContours(Algorithm):
@@ -17,33 +17,42 @@ class CreateContours(Algorithm):
     TITLE = "Create contours"
     TAGS = "contour,isoline,dtm,dem,elevation,lines"
     HELP = (
-        "Traces the contours of a terrain model. Each is one whole line, with its height in the "
-        "field ELEV, and ends only where the data ends."
+        "Traces the contours of a terrain model, fit for a plan. They are smooth and free of "
+        "specks, never cross, and stay within a quarter of the interval of their height.\n"
+        "Each is one whole 3D line, with its height in the field ELEV. Under Advanced are spot "
+        "heights and a DXF drawing."
     )
+    MASK = "MASK"
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.addParameter(
+        for parameter in (
+            parameters.dtm_input(),
+            parameters.interval(),
+            parameters.smoothing(),
             parameters.explained(
-                QgsProcessingParameterRasterLayer(INPUT, tr("Terrain model")),
-                "A raster with heights in its first band.",
-            )
-        )
-        self.addParameter(parameters.interval())
-        self.addParameter(parameters.contour_output(OUTPUT))
+                QgsProcessingParameterRasterLayer(
+                    self.MASK, tr("Measured or filled"), optional=True
+                ),
+                "The mask from Create terrain model. Lines are approximate where it is 0.",
+                advanced=True,
+            ),
+            parameters.contour_output(OUTPUT),
+            *parameters.contour_companions(),
+        ):
+            self.addParameter(parameter)
         self.addOutput(parameters.figure(INTERVAL))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .contour_layer import ContourLayer
-        from .rasters import open_raster
+        from .rasters import input_raster
 
-        layer = self.parameterAsRasterLayer(run.parameters, INPUT, run.context)
-        if layer is None or layer.providerType() != "gdal":
-            raise BareEarthError(
-                f"{run.text(INPUT)} is not a readable raster file. Choose a terrain model, "
-                "such as a GeoTIFF."
-            )
-        run.outputs.protect(Path(layer.source()))
-        contours = ContourLayer(run, OUTPUT)
-        hidden = layer.dataProvider().userNoDataValues(1)
-        with open_raster(layer.source(), wkt_of(layer.crs()), hidden) as source:
-            contours.write(source, progress)
+        with (
+            input_raster(run, INPUT) as source,
+            input_raster(run, self.MASK) if run.is_given(self.MASK) else nullcontext() as mask,
+        ):
+            if mask and not mask.grid.has_cells_of(source.grid):
+                raise BareEarthError(
+                    f"{mask.name} has another grid than {source.name}. Choose the mask that was "
+                    "made with this terrain model, or none."
+                )
+            ContourLayer(run, OUTPUT).write(source, mask, progress)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..core.progress import Progress
-from . import parameters
+from . import parameters, terrain_parameters
 from .base import Algorithm
 from .run import OUTPUT, RESOLUTION, Run
 
@@ -13,20 +13,26 @@ class CreateDtm(Algorithm):
     TITLE = "Create terrain model"
     TAGS = "dtm,dem,tin,raster,elevation,point cloud,interpolate"
     HELP = (
-        "Makes a terrain model (DTM) from the ground points, class 2, of a classified cloud. "
+        "Makes a terrain model (DTM) from the ground points of a classified cloud. "
         "Each cell holds the height at its centre of the triangles between the ground points.\n"
-        "Ground that is hidden by roofs or lakes is filled. Outside the survey, cells are nodata."
+        "Ground that is hidden by roofs or lakes is filled. Outside the survey, cells are nodata.\n"
+        "Under Advanced are breaklines, water, a smoother surface, more rasters and LandXML."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.addParameter(parameters.cloud_input("Classified point cloud"))
-        self.addParameter(parameters.resolution())
-        self.addParameter(parameters.dtm_output(OUTPUT))
+        for parameter in (
+            parameters.cloud_input("Classified point cloud"),
+            parameters.resolution(),
+            *terrain_parameters.settings(),
+            parameters.dtm_output(OUTPUT),
+            *terrain_parameters.outputs(with_error=False),
+        ):
+            self.addParameter(parameter)
         self.addOutput(parameters.figure(RESOLUTION))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob
 
-        job = CloudJob(run)
-        job.make_dtm(run.output_raster(OUTPUT))
+        job = CloudJob(run, classifies=False, grids=True)
+        job.write_terrain(OUTPUT)
         job.finish(progress)

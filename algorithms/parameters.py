@@ -10,12 +10,15 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterPointCloudDestination,
     QgsProcessingParameterPointCloudLayer,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
 )
 
 from ..core.features.names import PAPER_RADIUS, RADIUS_BOUNDS
@@ -24,6 +27,8 @@ from .run import GROUND_POINTS, INPUT, INTERVAL, MODEL, POINTS, RADIUS, RECLASSI
 
 Parameter = TypeVar("Parameter", bound=QgsProcessingParameterDefinition)
 
+MARKS, MARK_FIELD, CONFIDENCE = "MARKS", "MARK_FIELD", "CONFIDENCE"
+SMOOTHING, OUTPUT_SPOTS, OUTPUT_DXF = "SMOOTHING", "OUTPUT_SPOTS", "OUTPUT_DXF"
 STEP_BOUNDS = 0.001, 10_000
 MODEL_FILES = "Bare Earth models (*.bem)"
 HTML_FILES, CSV_FILES = "HTML files (*.html)", "CSV files (*.csv)"
@@ -116,7 +121,49 @@ def model(
     )
 
 
-def reclassify() -> QgsProcessingParameterDefinition:
+def dtm_input() -> QgsProcessingParameterDefinition:
+    raster = QgsProcessingParameterRasterLayer(INPUT, tr("Terrain model"))
+    return explained(raster, "A raster with heights in its first band.")
+
+
+def vector_input(
+    name: str, title: str, kind: Qgis.ProcessingSourceType, text: str, *, advanced: bool = False
+) -> QgsProcessingParameterDefinition:
+    source = QgsProcessingParameterFeatureSource(name, tr(title), [kind], optional=True)
+    return explained(source, text, advanced=advanced)
+
+
+def marks(effect: str, *, advanced: bool = False) -> list[QgsProcessingParameterDefinition]:
+    text = tr(
+        "Polygons, such as the review layer, that each say: the lowest surface here is ground, or "
+        "it is not. Where they overlap, the smaller counts."
+    )
+    polygons = Qgis.ProcessingSourceType.VectorPolygon
+    return [
+        vector_input(MARKS, "Corrections", polygons, f"{text} {tr(effect)}", advanced=advanced),
+        explained(
+            QgsProcessingParameterField(
+                MARK_FIELD, tr("Field of the corrections"), None, MARKS, optional=True
+            ),
+            'It holds "ground" or "not ground" (or yes and no, or 1 and 0). By default it is the '
+            'field named "ground". A polygon with no value is passed over.',
+            advanced=True,
+        ),
+    ]
+
+
+def classifying() -> list[QgsProcessingParameterDefinition]:
+    confidence = flag(
+        CONFIDENCE,
+        "Add each point's confidence",
+        False,
+        "A dimension named Confidence: the probability that it is rightly called ground, or not.",
+        advanced=True,
+    )
+    return [model(), _reclassify(), *marks("They are obeyed as drawn.", advanced=True), confidence]
+
+
+def _reclassify() -> QgsProcessingParameterDefinition:
     return flag(
         RECLASSIFY,
         "Reclassify all points",
@@ -163,12 +210,43 @@ def dtm_output(name: str, *, optional: bool = False) -> QgsProcessingParameterDe
     )
 
 
-def contour_output(name: str, *, optional: bool = False) -> QgsProcessingParameterDefinition:
+def contour_output(
+    name: str, title: str = "Contours", *, optional: bool = False
+) -> QgsProcessingParameterDefinition:
     lines = Qgis.ProcessingSourceType.VectorLine
     return explained(
-        QgsProcessingParameterFeatureSink(name, tr("Contours"), lines, None, optional),
-        "Whole lines, with their height in ELEV. IS_INDEX is 1 on every fifth level.",
+        QgsProcessingParameterFeatureSink(name, tr(title), lines, None, optional),
+        "Whole 3D lines, with their height in ELEV.",
     )
+
+
+def smoothing() -> QgsProcessingParameterDefinition:
+    return number(
+        SMOOTHING,
+        "Contour smoothing, as a height",
+        None,
+        (0.0, 10_000.0),
+        "No line strays farther from its height. Leave it unset for a quarter of the interval. "
+        "Zero gives the exact contours, and 45% of the interval is the most.",
+        advanced=True,
+    )
+
+
+def contour_companions() -> list[QgsProcessingParameterDefinition]:
+    points = Qgis.ProcessingSourceType.VectorPoint
+    spots = QgsProcessingParameterFeatureSink(
+        OUTPUT_SPOTS, tr("Spot heights"), points, None, True, False
+    )
+    text = "Contours and any spot heights, with true Z. Index and minor lines have a layer each."
+    drawing = file_output(
+        OUTPUT_DXF, "Drawing for CAD", "DXF files (*.dxf)", text, optional=True, made=False
+    )
+    return [
+        explained(
+            spots, "The highest cell of each summit, and the lowest of each hollow.", advanced=True
+        ),
+        explained(drawing, text, advanced=True),
+    ]
 
 
 def figure(name: str, title: str = "") -> QgsProcessingOutputNumber:

@@ -6,9 +6,11 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .assess_classification import AssessClassification
+from .check_points import CheckPoints
 from .classify_ground import ClassifyGround
 from .cluster_points import ClusterPoints
 from .compare_models import CompareModels
+from .compare_terrain import CompareTerrain
 from .compute_features import ComputeFeatures
 from .create_contours import CreateContours
 from .create_dtm import CreateDtm
@@ -24,6 +26,7 @@ RESOURCES = Path(__file__).parents[1] / "resources"
 ICON = RESOURCES / "icon.svg"
 ALGORITHMS = (
     *(TerrainFromCloud, ClassifyGround, CreateDtm, CreateContours, CreateSample),
+    *(CompareTerrain, CheckPoints),
     *(TrainModel, CompareModels, AssessClassification),
     *(ComputeFeatures, ThinCloud, RemoveOutliers, FarthestPointSample, SplitCloud, ClusterPoints),
 )

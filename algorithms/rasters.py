@@ -1,7 +1,7 @@
 """The engine's rasters as files, through QGIS's own GDAL."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,16 @@ from qgis.core import QgsRasterRange
 
 from ..core.errors import BareEarthError
 from ..core.terrain.raster import NODATA, Piece, RasterGrid
+from .run import Run, wkt_of
+
+HISTORY = "BAREEARTH"  # the domain of a GeoTIFF's metadata that says how it was made
+SMALLEST_OVERVIEW = 128  # cells
 
 # Sparse, so that empty space between far patches costs nothing.
 GEOTIFF_OPTIONS = [
     "TILED=YES",
     "COMPRESS=DEFLATE",
     "ZLEVEL=1",
-    "PREDICTOR=3",
     "SPARSE_OK=YES",
     "BIGTIFF=IF_SAFER",
 ]
@@ -33,30 +36,44 @@ def _explaining_failure(problem: str, remedy: str) -> Iterator[None]:
 
 class _GeoTiffSink:
     def __init__(self, band: gdal.Band) -> None:
-        self._band = band
+        self._band, self.cells = band, 0
 
     def write(self, piece: Piece, heights: np.ndarray) -> None:
-        rows, columns = piece
-        self._band.WriteArray(np.nan_to_num(heights, nan=NODATA), columns.start, rows.start)
-        self._band.FlushCache()  # or GDAL's cache grows with the raster
+        (rows, columns), band = piece, self._band
+        band.WriteArray(
+            np.nan_to_num(heights, nan=band.GetNoDataValue()), columns.start, rows.start
+        )
+        band.FlushCache()  # or GDAL's cache grows with the raster
+        self.cells += heights.size
 
 
 @contextmanager
-def create_geotiff(path: Path, grid: RasterGrid) -> Iterator[_GeoTiffSink]:
-    driver = gdal.GetDriverByName("GTiff")
+def create_geotiff(
+    path: Path, grid: RasterGrid, *, is_byte: bool = False, history: Mapping[str, str] | None = None
+) -> Iterator[_GeoTiffSink]:
+    driver, size = gdal.GetDriverByName("GTiff"), (grid.columns, grid.rows)
+    kind, predictor, nodata = (gdal.GDT_Byte, 2, 255) if is_byte else (gdal.GDT_Float32, 3, NODATA)
     with (
         _explaining_failure(f"{path.name} could not be written", "Check that the disk has room."),
         driver.Create(
-            str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF_OPTIONS
+            str(path), *size, 1, kind, [*GEOTIFF_OPTIONS, f"PREDICTOR={predictor}"]
         ) as file,
     ):
         file.SetGeoTransform(grid.transform)
         if grid.wkt:
             file.SetProjection(grid.wkt)
+        for name, value in (history or {}).items():
+            file.SetMetadataItem(name.replace(" ", "_"), value, HISTORY)
         band = file.GetRasterBand(1)
-        band.SetNoDataValue(NODATA)
+        band.SetNoDataValue(nodata)
         band.SetUnitType(grid.height_unit)
-        yield _GeoTiffSink(band)
+        sink = _GeoTiffSink(band)
+        yield sink
+        factors = [2**level for level in range(1, 24) if max(size) / 2**level > SMALLEST_OVERVIEW]
+        # Overviews of a raster that is nearly all empty would cost more than all the rest.
+        if factors and sink.cells > grid.rows * grid.columns / 100:
+            with gdal.config_option("ZLEVEL_OVERVIEW", "1"):
+                file.BuildOverviews("AVERAGE", factors)
 
 
 class _BandSource:
@@ -65,7 +82,13 @@ class _BandSource:
     ) -> None:
         self.name, self._band, self._hidden = name, file.GetRasterBand(1), hidden
         shape = file.RasterYSize, file.RasterXSize
-        self.grid = RasterGrid(*shape, file.GetGeoTransform(), wkt or file.GetProjection())
+        history = tuple(
+            (key.replace("_", " "), value) for key, value in file.GetMetadata(HISTORY).items()
+        )
+        unit = self._band.GetUnitType()
+        self.grid = RasterGrid(
+            *shape, file.GetGeoTransform(), wkt or file.GetProjection(), unit, history
+        )
 
     def read(self, piece: Piece) -> np.ndarray:
         rows, columns = piece
@@ -87,4 +110,18 @@ def open_raster(
         _explaining_failure(f"{source} cannot be read as a raster", "Export it as a GeoTIFF."),
         gdal.Open(source) as file,
     ):
-        yield _BandSource(source, file, wkt, hidden)
+        yield _BandSource(Path(source).name, file, wkt, hidden)
+
+
+def input_raster(run: Run, name: str) -> AbstractContextManager[_BandSource]:
+    layer = run.algorithm.parameterAsRasterLayer(run.parameters, name, run.context)
+    if layer is None or layer.providerType() != "gdal":
+        raise BareEarthError(
+            f"{run.text(name)} is not a readable raster file. Choose a terrain model, such as a "
+            "GeoTIFF."
+        )
+    run.outputs.protect(Path(layer.source()))
+    # A layer keeps the file's own system, with its vertical part, unless the user gave it another.
+    is_own = layer.crs() == layer.dataProvider().crs()
+    hidden = layer.dataProvider().userNoDataValues(1)
+    return open_raster(layer.source(), "" if is_own else wkt_of(layer.crs()), hidden)

@@ -29,7 +29,7 @@ Option = TypeVar("Option")
 INPUT, OUTPUT, OUTPUT_TABLE = "INPUT", "OUTPUT", "OUTPUT_TABLE"
 RADIUS, SEED = "RADIUS", "SEED"
 MODEL, RECLASSIFY, RESOLUTION, INTERVAL = "MODEL", "RECLASSIFY", "RESOLUTION", "INTERVAL"
-POINTS, GROUND_POINTS = "POINTS", "GROUND_POINTS"
+POINTS, GROUND_POINTS, PLACES = "POINTS", "GROUND_POINTS", "PLACES_TO_REVIEW"
 
 # Without this QGIS builds an index beside each input, which we have no use for.
 NO_INDEX = QgsProcessing.LayerOptionsFlag.SkipIndexGeneration
@@ -37,6 +37,10 @@ NO_INDEX = QgsProcessing.LayerOptionsFlag.SkipIndexGeneration
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
     return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else ""
+
+
+def map_crs(wkt: str) -> QgsCoordinateReferenceSystem:
+    return QgsCoordinateReferenceSystem.fromWkt(wkt).horizontalCrs()
 
 
 def required(output: Path | None) -> Path:
@@ -150,8 +154,8 @@ class Run:
         check_cloud_name(Path(target))
         return self.outputs.stage(Path(target), outdated_indexes(Path(target)))
 
-    def output_raster(self, name: str) -> Path | None:
-        if not (target := self.destination(name, styles.TERRAIN)):
+    def output_raster(self, name: str, style: styles.Style = styles.TERRAIN) -> Path | None:
+        if not (target := self.destination(name, style)):
             return None
         if Path(target).suffix.lower() not in (".tif", ".tiff"):
             raise BareEarthError(f"{target} would be a GeoTIFF. Give it a name that ends in .tif.")

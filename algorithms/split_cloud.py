@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import Qgis, QgsProcessingParameterFeatureSource
+from qgis.core import Qgis
 
 from ..core.errors import BareEarthError
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import PREPARING, Algorithm, tr
+from .base import PREPARING, Algorithm
 from .run import OUTPUT, SEED, Run, required
 
 if TYPE_CHECKING:
@@ -36,7 +36,6 @@ class SplitCloud(Algorithm):
     BLOCK_SIZE, OUTPUT_TEST, TEST_POINTS = "BLOCK_SIZE", "OUTPUT_TEST", "TEST_POINTS"
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        polygons = [Qgis.ProcessingSourceType.VectorPolygon]
         for parameter in (
             parameters.cloud_input(),
             parameters.choice(
@@ -60,10 +59,10 @@ class SplitCloud(Algorithm):
                 "In the file's own coordinates. Points above it are the test part. Leave it unset "
                 "to go by the share.",
             ),
-            parameters.explained(
-                QgsProcessingParameterFeatureSource(
-                    self.POLYGONS, tr("Polygons"), polygons, optional=True
-                ),
+            parameters.vector_input(
+                self.POLYGONS,
+                "Polygons",
+                Qgis.ProcessingSourceType.VectorPolygon,
                 "Points inside them are the test part. If they are given, the split is by them.",
             ),
             parameters.number(
@@ -90,9 +89,10 @@ class SplitCloud(Algorithm):
 
         method, share = run.choice(self.METHOD, METHODS), run.number(self.SHARE) / 100
         if run.is_given(self.POLYGONS):
-            from .polygons import Polygons
+            from .drawn import Drawn
 
-            return splitting.by_polygons(cloud, Polygons(run, self.POLYGONS, cloud).places())
+            drawn = Drawn(run, self.POLYGONS, cloud.units.wkt)
+            return splitting.by_polygons(cloud, drawn.places(cloud.units))
         if method == BY_POLYGONS:
             raise BareEarthError("The split is by polygons, but none are given. Choose a layer.")
         if method == AT_RANDOM:

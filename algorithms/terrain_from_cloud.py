@@ -4,10 +4,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from qgis.core import Qgis, QgsProcessingParameterFeatureSink
+
 from ..core.progress import Progress
-from . import parameters
-from .base import Algorithm
-from .run import GROUND_POINTS, INTERVAL, POINTS, RESOLUTION, Run
+from ..core.terrain.settings import Layer
+from . import parameters, terrain_parameters
+from .base import Algorithm, tr
+from .run import GROUND_POINTS, INTERVAL, PLACES, POINTS, RESOLUTION, Run
 
 
 class TerrainFromCloud(Algorithm):
@@ -18,39 +21,59 @@ class TerrainFromCloud(Algorithm):
         "Turns a raw point cloud into classified points, a terrain model and contours. Choose a "
         "LAS or LAZ file and press Run: there is nothing to tune.\n"
         "It gives the same results as Classify ground, Create terrain model and Create contours "
-        "in a row, but reads the cloud only once. Any of the three outputs may be skipped."
+        "in a row, but reads the cloud only once. It also lists the places to review. Any "
+        "output may be skipped."
     )
     OUTPUT_CLOUD, OUTPUT_DTM, OUTPUT_CONTOURS = "OUTPUT_CLOUD", "OUTPUT_DTM", "OUTPUT_CONTOURS"
+    OUTPUT_REVIEW = "OUTPUT_REVIEW"
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.addParameter(parameters.cloud_input())
-        self.addParameter(parameters.resolution())
-        self.addParameter(parameters.interval())
-        self.addParameter(parameters.model())
-        self.addParameter(parameters.reclassify())
-        self.addParameter(parameters.cloud_output(self.OUTPUT_CLOUD, optional=True))
-        self.addParameter(parameters.dtm_output(self.OUTPUT_DTM, optional=True))
-        self.addParameter(parameters.contour_output(self.OUTPUT_CONTOURS, optional=True))
+        polygons = Qgis.ProcessingSourceType.VectorPolygon
+        review = QgsProcessingParameterFeatureSink(
+            self.OUTPUT_REVIEW, tr("Places to review"), polygons, None, True
+        )
+        for parameter in (
+            parameters.cloud_input(),
+            parameters.resolution(),
+            parameters.interval(),
+            *parameters.classifying(),
+            *terrain_parameters.settings(),
+            parameters.smoothing(),
+            parameters.cloud_output(self.OUTPUT_CLOUD, optional=True),
+            parameters.dtm_output(self.OUTPUT_DTM, optional=True),
+            parameters.contour_output(self.OUTPUT_CONTOURS, optional=True),
+            parameters.explained(
+                review,
+                "Where the terrain is most likely wrong, the worst first. Mark each as ground or "
+                "not ground, and give the layer as Corrections, here or to Train model.",
+            ),
+            *terrain_parameters.outputs(with_error=True),
+            *parameters.contour_companions(),
+        ):
+            self.addParameter(parameter)
         for name in (POINTS, GROUND_POINTS, RESOLUTION, INTERVAL):
             self.addOutput(parameters.figure(name))
+        self.addOutput(parameters.figure(PLACES, "Number of places to review"))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob
         from .contour_layer import ContourLayer
         from .rasters import open_raster
 
-        job = CloudJob(run)
-        job.classify(self.OUTPUT_CLOUD)
-        dtm = run.output_raster(self.OUTPUT_DTM)
+        job = CloudJob(run, classifies=True, grids=True)
+        job.write_cloud(self.OUTPUT_CLOUD)
+        job.write_terrain(self.OUTPUT_DTM)
+        job.write_review(self.OUTPUT_REVIEW)
         contours = ContourLayer(run, self.OUTPUT_CONTOURS)
         if not contours.is_wanted:
-            job.make_dtm(dtm)
             job.finish(progress)
             return
         gridding, tracing = progress.split(7, 1)
         with tempfile.TemporaryDirectory(dir=run.scratch_folder()) as spare:
-            dtm = dtm or Path(spare) / "dtm.tif"
-            job.make_dtm(dtm)
+            dtm, mask = (
+                job.rasters.setdefault(layer, Path(spare) / f"{layer.name}.tif")
+                for layer in (Layer.DTM, Layer.MASK)
+            )
             job.finish(gridding)
-            with open_raster(str(dtm)) as source:
-                contours.write(source, tracing)
+            with open_raster(str(dtm)) as source, open_raster(str(mask)) as measured:
+                contours.write(source, measured, tracing)

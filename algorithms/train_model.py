@@ -29,7 +29,7 @@ class TrainModel(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
             parameters.cloud_input(),
-            *training.mark_parameters(),
+            *parameters.marks("With them, the cloud's own classes are not used."),
             parameters.choice(
                 self.LEARNER,
                 "Learner",

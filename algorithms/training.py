@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 from qgis.core import (
     Qgis,
     QgsProcessingParameterDefinition,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterPointCloudLayer,
 )
@@ -20,7 +18,7 @@ from ..core.progress import Progress
 from . import parameters
 from .base import tr
 from .clustering import cluster_parameters, clustering_of
-from .parameters import choice, explained, flag, number
+from .parameters import MARK_FIELD, MARKS, choice, explained, flag, number
 from .run import MODEL, RADIUS, SEED, Run
 
 if TYPE_CHECKING:
@@ -29,27 +27,9 @@ if TYPE_CHECKING:
     from ..core.training.recipe import Recipe
     from ..core.training.study import Study
 
-MARKS, MARK_FIELD, MORE_INPUTS, TEST = "MARKS", "MARK_FIELD", "MORE_INPUTS", "TEST"
+MORE_INPUTS, TEST = "MORE_INPUTS", "TEST"
 FEATURES, SPLIT, FOLDS, SELECTION = "FEATURES", "SPLIT", "FOLDS", "SELECTION"
 BALANCE, TUNE, PENALTY = "BALANCE", "TUNE", "PENALTY"
-
-
-def mark_parameters() -> list[QgsProcessingParameterDefinition]:
-    polygons = [Qgis.ProcessingSourceType.VectorPolygon]
-    return [
-        explained(
-            QgsProcessingParameterFeatureSource(MARKS, tr("Corrections"), polygons, optional=True),
-            "Polygons that each say: the lowest surface here is ground, or it is not. With them, "
-            "the point cloud's own classes are not used. Where they overlap, the smaller counts.",
-        ),
-        explained(
-            QgsProcessingParameterField(
-                MARK_FIELD, tr("Field of the corrections"), None, MARKS, optional=True
-            ),
-            'It holds "ground" or "not ground" (or yes and no, or 1 and 0). By default it is the '
-            'field named "ground". A polygon with no value is passed over.',
-        ),
-    ]
 
 
 def study_parameters(*, advanced: bool) -> list[QgsProcessingParameterDefinition]:
@@ -173,11 +153,12 @@ class StudyInputs:
     """Made before any output is named, so that none can replace an input."""
 
     def __init__(self, run: Run) -> None:
-        from .polygons import Polygons
+        from .drawn import Drawn
 
         self._run, self._recipe, cloud = run, _recipe(run), run.input_cloud()
-        has_marks = run.is_given(MARKS)
-        marks = Polygons(run, MARKS, cloud).marks(run.text(MARK_FIELD)) if has_marks else None
+        marks = None
+        if run.is_given(MARKS):
+            marks = Drawn(run, MARKS, cloud.units.wkt).marks(run.text(MARK_FIELD), cloud.units)
         self._sources = [
             (cloud, marks, False),
             *((each, None, False) for each in run.input_clouds(MORE_INPUTS)),

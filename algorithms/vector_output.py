@@ -7,7 +7,6 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureSink,
     QgsField,
@@ -19,7 +18,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..core.errors import BareEarthError
 from . import styles
-from .run import Run
+from .run import Run, map_crs
 
 # Skipped, temporary, or with a provider's prefix such as "memory:". A drive has only one letter.
 NOT_A_FILE = re.compile(r"$|TEMPORARY_OUTPUT$|\w\w+:")
@@ -50,7 +49,7 @@ class VectorOutput:
         run, fields = self._run, QgsFields()
         for column, python_type in columns.items():
             fields.append(QgsField(column, FIELD_TYPES[python_type]))
-        crs = QgsCoordinateReferenceSystem.fromWkt(wkt).horizontalCrs()
+        crs = map_crs(wkt)
         sink, target = run.algorithm.parameterAsSink(
             {self._name: self._value}, self._name, run.context, fields, kind, crs
         )
