@@ -14,6 +14,7 @@ import shapely
 
 from ..core.cloud.classes import GROUND, WATER
 from ..core.cloud.reading import CloudFile
+from ..core.ground.marks import Marks
 from ..core.job import Classifying, process_cloud
 from ..core.learning.choices import Learner
 from ..core.learning.model import Model, StagedModel
@@ -21,14 +22,13 @@ from ..core.learning.model_file import load_model
 from ..core.progress import Progress
 from ..core.survey.places import Places
 from ..core.survey.workspace import open_workspace
-from ..core.training.labels import Marks
 from ..core.training.recipe import Recipe
 from ..core.training.sample import Site
 from ..core.training.study import Study
 from .accuracy import blind_copy, errors, show
 
 POLYGONS = 10
-SQUARE = 4.0  # metres; a polygon is a patch of these
+SPACINGS = 2  # of the points, across a square
 REACH = 15.0  # metres from its worst square
 
 
@@ -51,22 +51,26 @@ def part_of(source: Path, which: np.ndarray, name: str) -> Path:
     return source.with_stem(name)
 
 
-def draw_marks(xy: np.ndarray, is_ground: np.ndarray, wrong: np.ndarray) -> Marks:
-    """A square's lowest surface is ground if it has any ground, as a person would judge it."""
-    squares, own = np.unique(np.floor(xy / SQUARE) @ [1, 1j], return_inverse=True)
-    has_ground = np.bincount(own, is_ground) > 0
-    mendable = np.bincount(own, wrong & (is_ground == has_ground[own]))
-    near = np.abs(squares[:, None] - squares) * SQUARE <= REACH
+def draw_marks(xyz: np.ndarray, is_ground: np.ndarray, wrong: np.ndarray) -> Marks:
+    """Each is a patch of small squares, whose lowest points are all ground or all not."""
+    side = SPACINGS * np.sqrt(np.prod(np.ptp(xyz[:, :2], axis=0)) / len(xyz))
+    order = np.argsort(xyz[:, 2])
+    places = np.floor(xyz[order, :2] / side) @ [1, 1j]
+    squares, lowest, own = np.unique(places, return_index=True, return_inverse=True)
+    has_ground = is_ground[order][lowest]
+    mendable = np.bincount(own, wrong[order] & (is_ground[order] == has_ground[own]))
+    near = np.abs(squares[:, None] - squares) * side <= REACH
     near &= has_ground[:, None] == has_ground
-    outlines, labels, is_free = [], [], np.ones(len(squares), bool)
+    outlines: list[bytes] = []
+    labels, is_free = [], np.ones(len(squares), bool)
     while len(outlines) < POLYGONS and (left := mendable * is_free).any():
         worst = int(np.argmax((near @ left) * (left > 0)))
-        patch = squares[near[worst] & is_free] * SQUARE
-        boxes = shapely.box(patch.real, patch.imag, patch.real + SQUARE, patch.imag + SQUARE)
+        patch = squares[near[worst] & is_free]
+        boxes = shapely.box(patch.real, patch.imag, patch.real + 1, patch.imag + 1)
         outlines.append(shapely.union_all(boxes).wkb)
         labels.append(bool(has_ground[worst]))
         is_free &= ~near[worst]
-    return Marks("marks", Places(outlines, 1), labels)
+    return Marks("marks", Places(outlines, side), labels)
 
 
 def from_classes(blind: Path, truth: Path, is_west: np.ndarray, start: StagedModel) -> list[float]:
@@ -87,7 +91,7 @@ def from_marks(blind: Path, truth: Path, is_west: np.ndarray, start: StagedModel
         return (found != (classes == GROUND)) & (classes != WATER)
 
     before = wrong_by(start)
-    marks = draw_marks(xy[is_west], classes[is_west] == GROUND, before[is_west])
+    marks = draw_marks(las.xyz[is_west], classes[is_west] == GROUND, before[is_west])
     after = wrong_by(train(blind, marks, start))
     parts = marks.at(*xy.T) >= 0, ~is_west
     return [100 * wrong[part].mean() for part in parts for wrong in (before, after)]

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
+import shapely
+from osgeo import gdal, ogr
+from pyproj import CRS
 from qgis.core import (
     QgsApplication,
     QgsFeature,
@@ -48,3 +52,49 @@ def cloud_layer(path):
     options = QgsPointCloudLayer.LayerOptions()
     options.skipIndexGeneration = True
     return QgsPointCloudLayer(str(path), "cloud", "pdal", options)
+
+
+def shapes(kind, wkts, crs="EPSG:32632"):
+    """A layer from WKT in metres from the origin."""
+    layer = QgsVectorLayer(f"{kind}?crs={crs}", "shapes", "memory")
+    for wkt in wkts:
+        feature, shape = QgsFeature(), QgsGeometry.fromWkt(wkt)
+        shape.translate(*ORIGIN.tolist())
+        feature.setGeometry(shape)
+        layer.dataProvider().addFeature(feature)
+    return layer
+
+
+def write_raster(path, heights, *, step=1.0, corner=None, crs="EPSG:32632", unit=""):
+    """`heights` is a function of metres from the origin, or an array from north to south."""
+    if callable(heights):
+        row, column = np.mgrid[: int(100 / step), : int(100 / step)] + 0.5
+        heights = heights(column * step, 100 - row * step)
+    west, north = corner or (ORIGIN[0], ORIGIN[1] + 100)
+    with gdal.GetDriverByName("GTiff").Create(
+        str(path), *heights.shape[::-1], 1, gdal.GDT_Float64
+    ) as file:
+        file.SetGeoTransform((west, step, 0, north, 0, -step))
+        file.SetProjection(CRS(crs).to_wkt())
+        file.GetRasterBand(1).SetUnitType(unit)
+        file.GetRasterBand(1).WriteArray(heights)
+    return path
+
+
+def read_raster(path):
+    """x and y in metres from the origin, and the values, with NaN for nodata."""
+    with gdal.Open(str(path)) as file:
+        west, across, _, north, _, down = file.GetGeoTransform()
+        values = file.ReadAsArray().astype(float)
+        values[values == file.GetRasterBand(1).GetNoDataValue()] = np.nan
+    row, column = np.indices(values.shape) + 0.5
+    return west + column * across - ORIGIN[0], north + row * down - ORIGIN[1], values
+
+
+def features_in(path):
+    """Each as its fields, and its shape under the name "shape"."""
+    with ogr.Open(str(path)) as file:
+        return [
+            each.items() | {"shape": shapely.from_wkb(bytes(each.geometry().ExportToIsoWkb()))}
+            for each in file.GetLayer(0)
+        ]

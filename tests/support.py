@@ -11,6 +11,7 @@ from bareearth.core.cloud.reading import CloudFile
 from bareearth.core.job import Classifying, Gridding, process_cloud
 from bareearth.core.learning.model_file import load_model
 from bareearth.core.progress import Progress
+from bareearth.core.terrain.settings import Layer, TerrainSettings
 
 ORIGIN = np.array([512_000.0, 5_400_960.0, 200.0])
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -68,7 +69,8 @@ def classes_in(path):
     return np.array(laspy.read(path).classification)
 
 
-def dtm_of(source, resolution=1.0):
+def dtm_of(source, resolution=1.0, layer=Layer.DTM, **settings):
     raster = Raster()
-    process_cloud(CloudFile(source), Progress(), gridding=Gridding(raster.create, resolution))
+    gridding = Gridding({layer: raster.create}, TerrainSettings(resolution, **settings))
+    process_cloud(CloudFile(source), Progress(), gridding=gridding)
     return raster

@@ -66,7 +66,7 @@ def made(qgis, farm_file, tmp_path_factory):
 
 def test_everything_has_help_and_every_number_has_bounds():
     algorithms = QgsApplication.processingRegistry().providerById("bareearth").algorithms()
-    assert len(algorithms) == 16
+    assert len(algorithms) == 18
     for each in algorithms:
         assert each.shortHelpString()
         for parameter in each.parameterDefinitions():
@@ -90,7 +90,7 @@ def test_the_main_job_needs_only_input_and_outputs(farm, farm_file, made):
     lines = lines_in(made["OUTPUT_CONTOURS"])
     assert len({height for height, _ in lines}) > 10
     for height, xy in lines:
-        true = farm.terrain(*(np.array(xy) - ORIGIN[:2]).T) + ORIGIN[2]
+        true = farm.terrain(*(np.array(xy) - ORIGIN).T[:2]) + ORIGIN[2]
         assert np.abs(true - height).max() < 0.3
     assert len(list(Path(made["OUTPUT_DTM"]).parent.iterdir())) == 3
     assert not list(farm_file.parent.glob("*.copc.laz"))

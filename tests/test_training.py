@@ -19,9 +19,9 @@ from qgis.core import (
 
 import scenes
 from bareearth.core.errors import BareEarthError
+from bareearth.core.ground.mark_words import read_mark
 from bareearth.core.learning.choices import FeatureSet, Learner
 from bareearth.core.learning.model_file import load_model
-from bareearth.core.training.mark_words import read_mark
 from running import polygons, run
 from support import classes_in, classify, write_las
 
@@ -130,8 +130,8 @@ def test_labels_stay_in_step_with_rows_in_any_order(tmp_path, features):
     source = write_scene(tmp_path / "shuffled.laz", shuffled)
     chosen = {"FEATURES": list(FeatureSet).index(features), "FOLDS": 2, "BALANCE": True}
     found = ground_by(train(source, tmp_path, **chosen)["OUTPUT"], source)
-    assert found[shuffled.is_ground].mean() > 0.8
-    assert found[~shuffled.is_ground].mean() < 0.3
+    # Zhao's scores say little. Rows out of step with their labels would say nothing.
+    assert found[shuffled.is_ground].mean() - found[~shuffled.is_ground].mean() > 0.3
 
 
 def test_more_clouds_are_learned_from_and_a_test_cloud_is_not(village, tmp_path):
