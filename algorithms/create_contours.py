@@ -19,7 +19,7 @@ class CreateContours(Algorithm):
     HELP = (
         "Traces the contours of a terrain model, fit for a plan. They are smooth and free of "
         "specks, never cross, and stay within a quarter of the interval of their height.\n"
-        "Each is one whole 3D line, with its height in the field ELEV. Under Advanced are spot "
+        "Each is one whole 3D line, with its height in the field ELEV. It can also give spot "
         "heights and a DXF drawing."
     )
     MASK = "MASK"

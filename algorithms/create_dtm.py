@@ -16,7 +16,7 @@ class CreateDtm(Algorithm):
         "Makes a terrain model (DTM) from the ground points of a classified cloud. "
         "Each cell holds the height at its centre of the triangles between the ground points.\n"
         "Ground that is hidden by roofs or lakes is filled. Outside the survey, cells are nodata.\n"
-        "Under Advanced are breaklines, water, a smoother surface, more rasters and LandXML."
+        "Under Advanced are breaklines, water, a smoother surface and a learned gap filler."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:

@@ -242,10 +242,8 @@ def contour_companions() -> list[QgsProcessingParameterDefinition]:
         OUTPUT_DXF, "Drawing for CAD", "DXF files (*.dxf)", text, optional=True, made=False
     )
     return [
-        explained(
-            spots, "The highest cell of each summit, and the lowest of each hollow.", advanced=True
-        ),
-        explained(drawing, text, advanced=True),
+        explained(spots, "The highest cell of each summit, and the lowest of each hollow."),
+        drawing,
     ]
 
 

@@ -142,7 +142,6 @@ def outputs(*, with_error: bool) -> list[QgsProcessingParameterDefinition]:
         explained(
             QgsProcessingParameterRasterDestination(name, tr(title), None, True, False),
             text,
-            advanced=True,
         )
         for layer, (name, title, text, _) in COMPANIONS.items()
         if with_error or layer is not Layer.ERROR
@@ -151,7 +150,7 @@ def outputs(*, with_error: bool) -> list[QgsProcessingParameterDefinition]:
     surface = parameters.file_output(
         OUTPUT_LANDXML, "LandXML surface", "LandXML files (*.xml)", text, optional=True, made=False
     )
-    return [*rasters, explained(surface, text, advanced=True)]
+    return [*rasters, surface]
 
 
 def _classes(text: str) -> tuple[int, ...]:

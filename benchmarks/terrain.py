@@ -46,7 +46,7 @@ def filler(blind: Path, truth: Path) -> list[float]:
     whole, mask, holed, dtm = (truth.with_name(n) for n in ("a.tif", "m.tif", "holed.las", "b.tif"))
     run_algorithm("createdtm", INPUT=truth, OUTPUT=whole, OUTPUT_MASK=mask)
     true, was_measured, las = read(whole)[2], read(mask)[2] == 1, laspy.read(truth)
-    ways, squares = ({}, {"METHOD": 1}, {"LEARNED_FILL": True}), []
+    ways, squares = ({"METHOD": 0}, {"METHOD": 1}, {"LEARNED_FILL": 1}), []
     for seed in range(ROUNDS_OF_HOLES):
         las[~in_holes(las.xyz[:, :2], np.random.default_rng(seed))].write(holed)
         offs = []

@@ -30,7 +30,7 @@ PREFIX = CACHE / f"qgis-{QGIS_VERSION}"
 # Libraries that share numpy or PROJ with QGIS come from its own solver, so pip leaves them alone.
 CONDA_SPECS = [
     f"qgis={QGIS_VERSION}",
-    "python=3.12",
+    "python>=3.11,<3.13",
     "sqlite>=3.45",  # unbounded, the solver may pick one that overwrites GDAL's newer libsqlite
     "pip",
     "numba",
@@ -45,6 +45,7 @@ CONDA_SPECS = [
 # Conda packages set their variables (PROJ's data, QGIS's Python path) in activation scripts.
 ACTIVATE_AND_RUN = """
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script" >/dev/null; done
+export PROJ_NETWORK=OFF  # conda's PROJ would fetch grids from the internet
 exec "$@"
 """
 

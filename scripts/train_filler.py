@@ -31,7 +31,8 @@ def _terrain(cloud: LabelledCloud, window: Window | None) -> tuple[Window, np.nd
     """The TIN and its gaps."""
     with survey_of(cloud) as (survey, executor):
         plan = plan_dtm(survey, TerrainSettings(), executor, Progress())
-        window = window or window_round(*plan.ground.hull.T[:2], plan.working_size, 0)
+        x, y, _ = plan.ground.hull.T
+        window = window or window_round(x, y, plan.working_size, 0)
         return window, plan.tin(window), find_gaps(plan.ground, window).is_gap
 
 

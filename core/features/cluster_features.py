@@ -17,7 +17,7 @@ from .principal_axes import Moments
 @dataclass(frozen=True)
 class ClusterFeatures:
     clustering: Clustering
-    reading: str = CLUSTER_READINGS[0]  # a point's scores B·V, or its cluster's loadings √S·Vᵀ
+    reading: str = CLUSTER_READINGS[0]  # its cluster's loadings √S·Vᵀ, or a point's scores B·V
 
     def __post_init__(self) -> None:
         if self.reading not in CLUSTER_READINGS:

@@ -14,7 +14,7 @@ RADIUS_BOUNDS = 0.01, 50.0
 
 CLUSTER_COLUMNS = ("X", "Y", "Z", "Red", "Green", "Blue", "Intensity")
 CLUSTER_METHODS = ("k-means", "DBSCAN")
-CLUSTER_READINGS = ("scores", "loadings")
+CLUSTER_READINGS = ("loadings", "scores")
 USUAL_CLUSTERS, MOST_CLUSTERS = 100, 5000
 USUAL_SAMPLE, LARGEST_SAMPLE = 10_000, 1_000_000
 DBSCAN_MIN_POINTS = 10

@@ -11,7 +11,9 @@ def in_holes(xy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     low, high = xy.min(axis=0), xy.max(axis=0)
     is_cut, area = np.zeros(len(xy), bool), 0.0
     while area < SHARE * np.prod(high - low):
-        sides = np.minimum(np.exp(rng.uniform(*np.log(SIDES), 2)), (high - low).min() / 2)
+        sides = np.minimum(
+            np.exp(rng.uniform(np.log(SIDES[0]), np.log(SIDES[1]), 2)), (high - low).min() / 2
+        )
         clearance = np.hypot(*sides) / 2
         centre, angle = rng.uniform(low + clearance, high - clearance), rng.uniform(0, np.pi)
         turned = ((xy - centre) @ [1, 1j]) * np.exp(1j * angle)
