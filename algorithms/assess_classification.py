@@ -59,7 +59,7 @@ class AssessClassification(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         points = Qgis.ProcessingSourceType.VectorPoint
         for parameter in (
-            parameters.cloud_input("Classified point cloud"),
+            *parameters.cloud_input("Classified point cloud"),
             parameters.explained(
                 QgsProcessingParameterPointCloudLayer(self.REFERENCE, tr("Reference cloud")),
                 "The same points, with the true ground in class 2.",

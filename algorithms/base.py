@@ -14,7 +14,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import BareEarthError, Cancelled
 from ..core.outputs import staged_outputs
 from ..core.progress import Progress
-from .run import Run
+from .run import POINTS, Run, is_file
 
 
 def tr(text: str) -> str:
@@ -75,6 +75,21 @@ class Algorithm(QgsProcessingAlgorithm):
     def createInstance(self) -> "Algorithm":
         return type(self)()
 
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        """QGIS would refuse a file that it cannot open as a layer. We read those ourselves."""
+        for definition in self.parameterDefinitions():
+            value, is_ours = parameters.get(definition.name()), definition.type() == "pointcloud"
+            if (is_ours or definition.name() == POINTS) and is_file(value):
+                continue
+            if not definition.checkValueIsAcceptable(value, context):
+                message = tr(
+                    'The value of "{}" ({}) is missing, out of range or cannot be opened: {}'
+                )
+                return False, message.format(definition.description(), definition.name(), value)
+        return True, ""
+
     def execute(self, run: Run, progress: Progress) -> None:
         raise NotImplementedError
 
@@ -87,7 +102,7 @@ class Algorithm(QgsProcessingAlgorithm):
         progress = Progress(_FeedbackListener(feedback))
         try:
             with staged_outputs() as outputs:
-                run = Run(self, parameters, context, outputs)
+                run = Run(self, parameters, context, outputs, progress)
                 self.execute(run, progress)
                 progress.advance(1)
         except BareEarthError as error:

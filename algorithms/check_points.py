@@ -8,7 +8,6 @@ from qgis.core import (
     Qgis,
     QgsGeometry,
     QgsPoint,
-    QgsProcessingContext,
     QgsProcessingOutputString,
     QgsProcessingParameterCrs,
     QgsProcessingParameterFeatureSink,
@@ -16,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from ..core.formats.endings import TEXT
 from ..core.progress import Progress
 from . import parameters, styles
 from .base import CHECKING, Algorithm, tr
@@ -26,7 +26,6 @@ from .vector_output import VectorOutput
 if TYPE_CHECKING:
     from ..core.evidence.point_lists import PointList
 
-TEXT_FILES = ".csv", ".tsv", ".txt", ".xyz", ".asc", ".pts", ".dat", ".pnezd"
 COLUMNS = {
     "NAME": str,
     "COVER": str,
@@ -41,9 +40,7 @@ STYLE = styles.categorised("STATE", {ABOVE: "#d6291c", BELOW: "#2166ac", UNUSED:
 
 def _text_file(source: object) -> Path | None:
     path = Path(source.partition("|")[0]) if isinstance(source, str) else None
-    return (
-        path if path and path.suffix.lower() in TEXT_FILES and ":///" not in str(source) else None
-    )
+    return path if path and path.suffix.lower() in TEXT and ":///" not in str(source) else None
 
 
 class CheckPoints(Algorithm):
@@ -106,14 +103,6 @@ class CheckPoints(Algorithm):
         for name, title in self.FIGURES.items():
             self.addOutput(parameters.figure(name, title))
         self.addOutput(QgsProcessingOutputString(self.NOTICES, tr("What was noticed")))
-
-    def checkParameterValues(
-        self, parameters: dict[str, Any], context: QgsProcessingContext
-    ) -> tuple[bool, str]:
-        # QGIS refuses a text file that it cannot open as a layer. We read those ourselves.
-        if _text_file(parameters.get(POINTS)):
-            return True, ""
-        return super().checkParameterValues(parameters, context)
 
     def _points(self, run: Run) -> tuple["PointList", str]:
         """And their coordinate system."""

@@ -23,7 +23,7 @@ class ClassifyGround(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             *parameters.classifying(),
             parameters.cloud_output(OUTPUT),
         ):

@@ -30,7 +30,7 @@ class ClusterPoints(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         lines = Qgis.ProcessingSourceType.VectorLine
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             *cluster_parameters(advanced=False),
             parameters.seed(),
             parameters.points_output(

@@ -29,7 +29,7 @@ class CompareModels(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         published = [at for at, each in enumerate(Learner) if each is not Learner.LINEAR_SVM]
         for parameter in (
-            parameters.cloud_input("Classified point cloud"),
+            *parameters.cloud_input("Classified point cloud"),
             parameters.choice(
                 self.LEARNERS,
                 "Learners",

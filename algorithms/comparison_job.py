@@ -20,8 +20,9 @@ from ..core.contours.contours import Contour, trace_contours
 from ..core.contours.levels import choose_interval, choose_tolerance, interval_of
 from ..core.errors import BareEarthError
 from ..core.evidence import references
-from ..core.evidence.point_lists import read_number
 from ..core.evidence.terrain_comparison import TerrainComparison, compare_terrain
+from ..core.formats.endings import LAS, PCD, PLY
+from ..core.formats.text_layout import read_number
 from ..core.progress import Progress
 from ..core.reports.terrain import DrawnLines, write_comparison
 from ..core.survey.workspace import Workspace
@@ -84,7 +85,7 @@ def _reference(
     run: Run, grid: RasterGrid, work: Workspace, stack: ExitStack, progress: Progress
 ) -> references.Reference:
     name = names.REFERENCE
-    if str(run.parameters[name]).lower().endswith((".las", ".laz")):  # spares GDAL's complaints
+    if str(run.parameters[name]).lower().endswith((*LAS, PLY, PCD)):  # spares GDAL's complaints
         return references.from_cloud(run.input_cloud(name), work, progress)
     definition, any_kind = (
         run.algorithm.parameterDefinition(name),

@@ -27,7 +27,7 @@ class ComputeFeatures(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             parameters.choice(
                 self.FEATURES,
                 "Features",

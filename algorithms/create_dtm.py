@@ -21,7 +21,7 @@ class CreateDtm(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
-            parameters.cloud_input("Classified point cloud"),
+            *parameters.cloud_input("Classified point cloud"),
             parameters.resolution(),
             *terrain_parameters.settings(),
             parameters.dtm_output(OUTPUT),

@@ -28,7 +28,7 @@ class FewerPoints(Algorithm):
         output = parameters.points_output(
             OUTPUT, "Points kept", "In their own order, with every attribute."
         )
-        for parameter in (parameters.cloud_input(), *self.settings(), output):
+        for parameter in (*parameters.cloud_input(), *self.settings(), output):
             self.addParameter(parameter)
         self.addOutput(parameters.figure(POINTS, "Number of points kept"))
 

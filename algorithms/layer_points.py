@@ -3,7 +3,8 @@
 from qgis.core import QgsWkbTypes
 
 from ..core.errors import BareEarthError
-from ..core.evidence.point_lists import PointList, Row, as_point_list, columns_named, read_number
+from ..core.evidence.point_lists import PointList, Row, as_point_list
+from ..core.formats.text_layout import columns_named, read_number
 from .drawn import POINTS, Drawn, value_of
 
 MOST_POINTS = 300_000

@@ -7,6 +7,7 @@ from qgis.core import (
     Qgis,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
@@ -23,13 +24,25 @@ from qgis.core import (
 
 from ..core.features.names import PAPER_RADIUS, RADIUS_BOUNDS
 from .base import tr
-from .run import GROUND_POINTS, INPUT, INTERVAL, MODEL, POINTS, RADIUS, RECLASSIFY, RESOLUTION, SEED
+from .run import (
+    CRS,
+    GROUND_POINTS,
+    INPUT,
+    INTERVAL,
+    MODEL,
+    POINTS,
+    RADIUS,
+    RECLASSIFY,
+    RESOLUTION,
+    SEED,
+    UNIT,
+)
 
 Parameter = TypeVar("Parameter", bound=QgsProcessingParameterDefinition)
 
 MARKS, MARK_FIELD, CONFIDENCE = "MARKS", "MARK_FIELD", "CONFIDENCE"
 SMOOTHING, OUTPUT_SPOTS, OUTPUT_DXF = "SMOOTHING", "OUTPUT_SPOTS", "OUTPUT_DXF"
-STEP_BOUNDS = 0.001, 10_000
+STEP_BOUNDS = 0.000001, 10_000
 MODEL_FILES = "Bare Earth models (*.bem)"
 HTML_FILES, CSV_FILES = "HTML files (*.html)", "CSV files (*.csv)"
 
@@ -103,11 +116,27 @@ def points_output(name: str, title: str, text: str) -> QgsProcessingParameterDef
     return explained(QgsProcessingParameterPointCloudDestination(name, tr(title)), text)
 
 
-def cloud_input(title: str = "Point cloud") -> QgsProcessingParameterDefinition:
-    return explained(
-        QgsProcessingParameterPointCloudLayer(INPUT, tr(title)),
-        "A LAS or LAZ file from airborne LiDAR or photogrammetry. It is never changed.",
-    )
+def cloud_input(title: str = "Point cloud") -> list[QgsProcessingParameterDefinition]:
+    """With what may have to be said of its coordinates."""
+    return [
+        explained(
+            QgsProcessingParameterPointCloudLayer(INPUT, tr(title)),
+            "A LAS, LAZ, PLY, PCD or text file from airborne LiDAR or photogrammetry. It is never "
+            "changed.",
+        ),
+        explained(
+            QgsProcessingParameterCrs(CRS, tr("Coordinate system of the cloud"), optional=True),
+            "For a file that states none, or a wrong one.",
+            advanced=True,
+        ),
+        choice(
+            UNIT,
+            "Unit of a cloud with no coordinate system",
+            ("Metres, if they can be", "Metres", "International feet", "US survey feet"),
+            "For a site on a local grid. It holds for all three axes.",
+            advanced=True,
+        ),
+    ]
 
 
 def model(

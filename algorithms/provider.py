@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider, QgsProject
 from qgis.PyQt.QtGui import QIcon
 
+from . import shown_clouds
 from .assess_classification import AssessClassification
 from .check_points import CheckPoints
 from .classify_ground import ClassifyGround
@@ -44,6 +45,16 @@ class BareEarthProvider(QgsProcessingProvider):
 
     def svgIconPath(self) -> str:
         return str(ICON)
+
+    def load(self) -> bool:
+        for layer in QgsProject.instance().mapLayers().values():
+            shown_clouds.note(layer)
+        QgsProject.instance().layerWasAdded.connect(shown_clouds.note)
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        QgsProject.instance().layerWasAdded.disconnect(shown_clouds.note)
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

@@ -74,6 +74,7 @@ def create_geotiff(
         if factors and sink.cells > grid.rows * grid.columns / 100:
             with gdal.config_option("ZLEVEL_OVERVIEW", "1"):
                 file.BuildOverviews("AVERAGE", factors)
+        file.FlushCache()
 
 
 class _BandSource:
@@ -93,6 +94,12 @@ class _BandSource:
     def read(self, piece: Piece) -> np.ndarray:
         rows, columns = piece
         window = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        coverage, _ = self._band.GetDataCoverageStatus(*window)
+        if (
+            coverage == gdal.GDAL_DATA_COVERAGE_STATUS_EMPTY
+            and self._band.GetNoDataValue() is not None
+        ):
+            return np.full(window[:1:-1], np.nan)  # the space between far patches
         heights = self._band.ReadAsArray(*window, buf_type=gdal.GDT_Float64)
         heights[self._band.GetMaskBand().ReadAsArray(*window) == 0] = np.nan
         heights = heights * (self._band.GetScale() or 1) + (self._band.GetOffset() or 0)

@@ -1,14 +1,15 @@
 """One run of an algorithm: its parameters as the engine wants them, and its results."""
 
+import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
-    QgsPointCloudLayer,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -18,16 +19,18 @@ from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import BareEarthError
 from ..core.outputs import Outputs
-from . import styles
+from ..core.progress import Progress
+from . import shown_clouds, styles
 
 if TYPE_CHECKING:
     from ..core.cloud.reading import CloudFile
+    from ..core.cloud.units import Assumed
     from ..core.survey.workspace import Workspace
 
 Option = TypeVar("Option")
 
 INPUT, OUTPUT, OUTPUT_TABLE = "INPUT", "OUTPUT", "OUTPUT_TABLE"
-RADIUS, SEED = "RADIUS", "SEED"
+RADIUS, SEED, CRS, UNIT = "RADIUS", "SEED", "CRS", "UNIT"
 MODEL, RECLASSIFY, RESOLUTION, INTERVAL = "MODEL", "RECLASSIFY", "RESOLUTION", "INTERVAL"
 POINTS, GROUND_POINTS, PLACES = "POINTS", "GROUND_POINTS", "PLACES_TO_REVIEW"
 
@@ -43,6 +46,10 @@ def map_crs(wkt: str) -> QgsCoordinateReferenceSystem:
     return QgsCoordinateReferenceSystem.fromWkt(wkt).horizontalCrs()
 
 
+def is_file(value: object) -> bool:
+    return isinstance(value, str) and os.path.isfile(value)
+
+
 def required(output: Path | None) -> Path:
     if output is None:
         raise BareEarthError("An output that is needed has no name. Give it a file name.")
@@ -56,9 +63,10 @@ class Run:
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         outputs: Outputs,
+        progress: Progress,
     ) -> None:
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
-        self.outputs = outputs
+        self.outputs, self.progress = outputs, progress
         self.results: dict[str, Any] = {}
 
     def number(self, name: str) -> float:
@@ -95,31 +103,42 @@ class Run:
         return self.outputs.protect(Path(path)) if path else None
 
     def input_cloud(self, name: str = INPUT) -> "CloudFile":
-        layer = self.algorithm.parameterAsPointCloudLayer(
-            self.parameters, name, self.context, NO_INDEX
-        )
-        return self._cloud(layer or self.text(name))
+        return self._cloud(self.parameters.get(name))
 
     def input_clouds(self, name: str) -> list["CloudFile"]:
         """Of a parameter that takes several, or none."""
         given = self.parameters[name] if self.is_given(name) else []
         # One by one, because QGIS's own list silently leaves out what it cannot open.
-        return [
-            Run(self.algorithm, {INPUT: each}, self.context, self.outputs).input_cloud()
-            for each in (given if isinstance(given, list) else [given])
-        ]
+        return [self._cloud(each) for each in (given if isinstance(given, list) else [given])]
 
-    def _cloud(self, source: QgsPointCloudLayer | str) -> "CloudFile":
-        from ..core.cloud.reading import CloudFile
+    def _assumed(self, layer_wkt: str) -> "Assumed":
+        from ..core.cloud.units import FOOT, METRE, US_FOOT, Assumed
 
-        if isinstance(source, str):  # the engine reads some that QGIS cannot, and explains the rest
-            return CloudFile(self.outputs.protect(Path(source)))
-        if source.subsetString():
-            raise BareEarthError(
-                f"The layer {source.name()} has a filter, which Bare Earth cannot apply. "
-                "Clear it, or export the filtered points and use those."
-            )
-        return CloudFile(self.outputs.protect(Path(source.source())), wkt_of(source.crs()))
+        if not self.algorithm.parameterDefinition(UNIT):
+            return Assumed(layer_wkt=layer_wkt)
+        crs = self.algorithm.parameterAsCrs(self.parameters, CRS, self.context)
+        return Assumed(wkt_of(crs), layer_wkt, self.choice(UNIT, (None, METRE, FOOT, US_FOOT)))
+
+    def _cloud(self, value: Any) -> "CloudFile":
+        """QGIS cannot open every file that the engine reads, and the engine explains the rest."""
+        from ..core.formats.opening import open_cloud
+
+        arguments = {INPUT: value}, INPUT, self.context
+        source, layer_wkt = self.algorithm.parameterAsString(*arguments), ""
+        # A layer of this file may have a filter or a coordinate system. Others need not be made.
+        is_loaded = QgsProcessingUtils.mapLayerFromString(source, self.context, False)
+        if is_loaded or not is_file(value):
+            layer = self.algorithm.parameterAsPointCloudLayer(*arguments, NO_INDEX)
+            if layer and layer.subsetString():
+                raise BareEarthError(
+                    f"The layer {layer.name()} has a filter, which Bare Earth cannot apply. "
+                    "Clear it, or export the filtered points and use those."
+                )
+            if layer:
+                source, layer_wkt = layer.source(), wkt_of(layer.crs())
+        folder = partial(self.outputs.scratch, self.scratch_folder())
+        path = self.outputs.protect(Path(source))
+        return open_cloud(path, self._assumed(layer_wkt), folder, self.progress.held())
 
     def scratch_folder(self) -> Path:
         return Path(QgsProcessingUtils.tempFolder(self.context))
@@ -152,6 +171,7 @@ class Run:
         if not (target := self.destination(name, style)):
             return None
         check_cloud_name(Path(target))
+        shown_clouds.check_not_shown(Path(target))
         return self.outputs.stage(Path(target), outdated_indexes(Path(target)))
 
     def output_raster(self, name: str, style: styles.Style = styles.TERRAIN) -> Path | None:

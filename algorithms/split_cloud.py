@@ -37,7 +37,7 @@ class SplitCloud(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             parameters.choice(
                 self.METHOD,
                 "Split by",

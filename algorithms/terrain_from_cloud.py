@@ -33,7 +33,7 @@ class TerrainFromCloud(Algorithm):
             self.OUTPUT_REVIEW, tr("Places to review"), polygons, None, True
         )
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             parameters.resolution(),
             parameters.interval(),
             *parameters.classifying(),

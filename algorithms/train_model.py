@@ -28,7 +28,7 @@ class TrainModel(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
-            parameters.cloud_input(),
+            *parameters.cloud_input(),
             *parameters.marks("With them, the cloud's own classes are not used."),
             parameters.choice(
                 self.LEARNER,

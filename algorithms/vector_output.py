@@ -27,6 +27,12 @@ FIELD_TYPES = {float: QMetaType.Type.Double, int: QMetaType.Type.Int, str: QMeta
 Row = tuple[QgsGeometry, Sequence[Any]]
 
 
+def _as_text(value: Any) -> Any:
+    """A spreadsheet would run a name that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
 class VectorOutput:
     """A file is written aside and moved in when whole. A table or a memory layer cannot be."""
 
@@ -54,10 +60,12 @@ class VectorOutput:
             {self._name: self._value}, self._name, run.context, fields, kind, crs
         )
 
+        is_csv = target.lower().endswith(".csv")
+
         def feature(geometry: QgsGeometry, values: Sequence[Any]) -> QgsFeature:
             made = QgsFeature(fields)
             made.setGeometry(geometry)
-            made.setAttributes(list(values))
+            made.setAttributes([_as_text(each) for each in values] if is_csv else list(values))
             return made
 
         try:

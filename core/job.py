@@ -16,7 +16,7 @@ from .progress import Progress
 from .survey.executor import Executor
 from .survey.survey import Survey
 from .survey.workspace import open_workspace
-from .terrain.dtm import plan_dtm
+from .terrain.dtm import check_resolution, plan_dtm
 from .terrain.landxml import write_landxml
 from .terrain.layers import write_layers
 from .terrain.raster import RasterGrid, RasterSink
@@ -112,6 +112,8 @@ def process_cloud(
             keep_noise=afresh,
             keep_details=bool(classifying and isinstance(classifying.model, PaperModel)),
         )
+        if gridding and gridding.rasters:
+            check_resolution(survey, gridding.settings)
         if classifying:
             counts = summary.counts = classify_survey(
                 survey, classifying.model, executor, finding, afresh=afresh, marks=classifying.marks

@@ -30,6 +30,14 @@ class Outputs:
         self._inputs.append(source)
         return source
 
+    def scratch(self, parent: Path) -> Path:
+        """A new folder that lasts as long as the job."""
+        return Path(
+            self._cleanup.enter_context(
+                tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
+            )
+        )
+
     def stage(self, path: Path, outdates: Sequence[Path] = ()) -> Path:
         """Where to write `path`. The files that it `outdates` are removed when it arrives."""
         for lost in (path, *outdates):

@@ -7,21 +7,23 @@ from pathlib import Path
 import laspy
 import numpy as np
 
-from ..errors import BareEarthError
+from ..errors import BareEarthError, Cancelled
 from ..progress import Progress
 from .classes import HIGH_NOISE, LOW_NOISE
+from .counting import is_pointwise, true_count
 from .points import DETAIL, make_points
-from .units import Units, read_units
+from .units import Assumed, Units, read_units
 
 # Ten of LAZ's own chunks. lazrs holds the GIL while it works, so more would stall QGIS's window.
 CHUNK_POINTS = 500_000
+FIRST_POINTS = 20_000  # that the units are checked by
 
 
 @contextmanager
-def _explaining_failure(path: Path) -> Iterator[None]:
+def explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
-    except (BareEarthError, KeyboardInterrupt, GeneratorExit):
+    except (BareEarthError, Cancelled, KeyboardInterrupt, GeneratorExit):
         raise
     except FileNotFoundError as error:
         raise BareEarthError(f"{path} does not exist. Check the name and the folder.") from error
@@ -37,17 +39,35 @@ def _explaining_failure(path: Path) -> Iterator[None]:
 
 
 class CloudFile:
-    def __init__(self, path: Path, fallback_wkt: str = "") -> None:
-        """`fallback_wkt` is the coordinate system to assume if the file states none."""
-        self.path = path
-        with _explaining_failure(path), laspy.open(path) as reader:
-            self.header: laspy.LasHeader = reader.header
-            self.count: int = reader.header.point_count
+    def __init__(
+        self, path: Path, assumed: Assumed | None = None, stored_as: Path | None = None
+    ) -> None:
+        """`stored_as` is the LAS file that another format was converted to."""
+        self.path, self._file = path, stored_as or path
+        with explaining_failure(path):
+            with self._file.open("rb") as file:
+                self.header: laspy.LasHeader = laspy.LasHeader.read_from(file, read_evlrs=True)
+            self.count: int = true_count(self._file, self.header)
             if not self.count:
                 raise BareEarthError(f"{path} has no points. Choose another cloud.")
-            first = self._read(reader, 1, 0)
+            with self._open() as reader:
+                first = self._read(reader, min(self.count, FIRST_POINTS), 0)
         self._stores_colour = "red" in self.header.point_format.dimension_names
-        self.units: Units = read_units(path, self.header, (first.x[0], first.y[0]), fallback_wkt)
+        xyz = np.column_stack([first.x, first.y, first.z])
+        self.units: Units = read_units(path, self.header, xyz, assumed or Assumed())
+
+    def _open(self) -> laspy.LasReader:
+        backend = None
+        if is_pointwise(self.header):  # lazrs panics on these
+            if not laspy.LazBackend.Laszip.is_available():
+                raise BareEarthError(
+                    f"{self.path} is compressed in the way of 2010, which needs the Python "
+                    "library laszip. Install it, or convert the file with pdal:convertformat."
+                )
+            backend = laspy.LazBackend.Laszip
+        reader = laspy.open(self._file, laz_backend=backend, read_evlrs=False)
+        reader.header.point_count = self.count
+        return reader
 
     def _read(self, reader: laspy.LasReader, count: int, done: int) -> laspy.ScaleAwarePointRecord:
         records = reader.read_points(count)
@@ -59,7 +79,7 @@ class CloudFile:
         return records
 
     def chunks(self) -> Iterator[laspy.ScaleAwarePointRecord]:
-        with _explaining_failure(self.path), laspy.open(self.path) as reader:
+        with explaining_failure(self.path), self._open() as reader:
             for done in range(0, self.count, CHUNK_POINTS):
                 yield self._read(reader, min(CHUNK_POINTS, self.count - done), done)
 
@@ -78,7 +98,7 @@ class CloudFile:
         if not max(np.abs(axis).max() for axis in (x, y, z)) < 1e9:
             raise BareEarthError(
                 f"{self.path} has coordinates that lie nowhere on Earth. "
-                "Check its scale, offset and coordinate system, and export it again."
+                "Check its scale and offset, or give its true coordinate system, under Advanced."
             )
         return x, y, z
 

@@ -26,7 +26,17 @@ class Unit:
         return abs(self.metres / other.metres - 1) < 1e-8
 
 
-METRE = Unit("metre", 1.0)
+METRE, FOOT, US_FOOT = Unit("metre", 1.0), Unit("foot", 0.3048), Unit("US survey foot", 1200 / 3937)
+HIGHEST_GROUND = 9000  # metres
+
+
+@dataclass(frozen=True)
+class Assumed:
+    """What the user says of a cloud."""
+
+    wkt: str = ""  # outranks the file's own system
+    layer_wkt: str = ""  # serves a file that states none
+    unit: Unit | None = None  # serves a cloud with no system at all
 
 
 @dataclass(frozen=True)
@@ -117,23 +127,41 @@ def _utm_zone(path: Path, longitude: float, latitude: float) -> CRS:
     if abs(longitude) > 360 or abs(latitude) > 90:
         raise BareEarthError(
             f"{path} says that it is in degrees, but has a point at {longitude:g}, {latitude:g}. "
-            "Give it its true coordinate system with Assign projection, and run again."
+            "Give its true coordinate system, under Advanced."
         )
     return CRS.from_epsg((32601 if latitude >= 0 else 32701) + int((longitude + 180) % 360 // 6))
 
 
+def _check_metres(path: Path, xyz: np.ndarray) -> None:
+    east, north, up = np.diff(np.percentile(xyz, [2, 98], axis=0), axis=0)[0]
+    is_on_globe = (np.abs(np.median(xyz[:, :2], axis=0)) <= (360, 90)).all()
+    if is_on_globe and 0 < (width := max(east, north)) < 1 and (up > 5 * width or width < 0.05):
+        raise BareEarthError(
+            f"{path} states no coordinate system, and its numbers look like degrees, not metres. "
+            "Give its coordinate system, under Advanced."
+        )
+    if abs(height := np.median(xyz[:, 2])) > HIGHEST_GROUND:
+        raise BareEarthError(
+            f"{path} states no coordinate system, and its heights of about {height:,.0f} cannot be "
+            "metres. Give its coordinate system or its unit, under Advanced."
+        )
+
+
 @on_own_thread
-def read_units(
-    path: Path, header: laspy.LasHeader, place: tuple[float, float], fallback_wkt: str = ""
-) -> Units:
-    """`place` is any point of the cloud. `fallback_wkt` serves a file that states no system."""
-    keys = _geotiff_keys(header)
-    crs = _stated_crs(header) or (CRS(fallback_wkt) if fallback_wkt else None)
+def read_units(path: Path, header: laspy.LasHeader, xyz: np.ndarray, assumed: Assumed) -> Units:
+    """`xyz` are some points of the cloud."""
+    keys = {} if assumed.wkt else _geotiff_keys(header)
+    crs = CRS(assumed.wkt) if assumed.wkt else _stated_crs(header)
+    crs = crs or (CRS(assumed.layer_wkt) if assumed.layer_wkt else None)
     vertical_crs = _vertical_crs(crs, keys)
     horizontal = _unit_with_code(keys.get(HORIZONTAL_UNIT_KEY))
     vertical = _unit_with_code(keys.get(VERTICAL_UNIT_KEY))
     vertical = vertical or (unit_of(vertical_crs) if vertical_crs else None)
     if crs is None or (crs.is_vertical and not crs.is_compound):
+        if assumed.unit:
+            return Units("", assumed.unit, assumed.unit)
+        if not horizontal:
+            _check_metres(path, xyz)
         return Units("", horizontal or METRE, vertical or horizontal or METRE)
     if crs.is_geocentric:
         raise BareEarthError(
@@ -145,7 +173,7 @@ def read_units(
         vertical, plan = vertical or unit_of(plan, 2), plan.to_2d()
     from_degrees = None
     if plan.is_geographic:
-        zone = _utm_zone(path, *place)
+        zone = _utm_zone(path, *np.median(xyz[:, :2], axis=0))
         from_degrees, plan = Transformer.from_crs(plan, zone, always_xy=True), zone
     elif horizontal:
         plan = in_unit(unbound(plan), horizontal)

@@ -1,12 +1,14 @@
 """Write a cloud again with other classes or fewer points, and nothing else changed."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import BinaryIO
 
 import laspy
+import lazrs
 import numpy as np
 from laspy.vlrs.vlrlist import VLRList
 
@@ -74,9 +76,8 @@ def _carried_over(records: Iterable[laspy.VLR] | None) -> VLRList:
     )
 
 
-def copied_header(source: CloudFile) -> laspy.LasHeader:
-    check_copyable(source)
-    header = deepcopy(source.header)
+def copied_header(original: laspy.LasHeader) -> laspy.LasHeader:
+    header = deepcopy(original)
     header.vlrs[:] = _carried_over(header.vlrs)
     if header.version.minor == 0:  # laspy cannot write 1.0, whose records are those of 1.1
         header.version = laspy.header.Version(1, 1)
@@ -84,20 +85,50 @@ def copied_header(source: CloudFile) -> laspy.LasHeader:
 
 
 @contextmanager
-def open_copy(
-    source: CloudFile, path: Path, header: laspy.LasHeader | None = None
-) -> Iterator[Callable[[np.ndarray], None]]:
-    """Gives a function that writes raw point records to a file with the source's header."""
-    header = header or copied_header(source)
+def open_writer(header: laspy.LasHeader, path: Path) -> Iterator[Callable[[np.ndarray], None]]:
+    """Gives a function that writes raw point records."""
     extended, header.evlrs = _carried_over(header.evlrs), VLRList()
     compress = path.suffix.lower() == ".laz"
-    # "ignore" lets names that are not ASCII through, byte for byte.
-    with laspy.open(
-        path, "w", header=header, do_compress=compress, encoding_errors="ignore"
-    ) as writer:
-        yield lambda raw: writer.write_points(laspy.PackedPointRecord(raw, header.point_format))
-        if extended:
-            writer.write_evlrs(extended)
+    backend = None
+    if compress and header.point_format.has_waveform_packet:
+        # lazrs garbles the packets of a scanner with several channels, and LASzip cannot read its
+        # formats 4 and 5.
+        backend = laspy.LazBackend.Laszip
+        if not backend.is_available():
+            raise BareEarthError(
+                f"Compressing the waveform packets of {path.name} needs the Python library "
+                "laszip. Install it, or give the output a name that ends in .las."
+            )
+    try:
+        # "ignore" lets names that are not ASCII through, byte for byte.
+        with laspy.open(
+            path,
+            "w",
+            header=header,
+            do_compress=compress,
+            laz_backend=backend,
+            encoding_errors="ignore",
+        ) as writer:
+            yield lambda raw: writer.write_points(laspy.PackedPointRecord(raw, header.point_format))
+            if extended:
+                writer.write_evlrs(extended)
+    except lazrs.LazrsError as error:
+        raise OSError(f"{path.name}: {error}") from error
+
+
+def bring_waveforms(source: CloudFile, path: Path) -> None:
+    """Points that have external waveforms refer to a file of the cloud's own name."""
+    check_copyable(source)
+    for waves in (source.path.with_suffix(ending) for ending in (".wdp", ".wdz", ".WDP", ".WDZ")):
+        if source.header.point_format.has_waveform_packet and waves.exists():
+            shutil.copyfile(waves, path.with_suffix(waves.suffix.lower()))
+
+
+def open_copy(
+    source: CloudFile, path: Path
+) -> AbstractContextManager[Callable[[np.ndarray], None]]:
+    bring_waveforms(source, path)
+    return open_writer(copied_header(source.header), path)
 
 
 def with_classes(source: CloudFile, raw: np.ndarray, classes: np.ndarray) -> np.ndarray:

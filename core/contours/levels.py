@@ -11,22 +11,30 @@ from ..terrain.round_numbers import round_step
 
 USUAL_LEVELS = 40  # at most, by default
 MOST_LEVELS = 20_000
+MOST_VERTICES = 30_000_000  # to a piece of 1024 by 1024 cells
+USUAL_NODATA = -9999, -32767, -32768, -99999, 32767, 65535
 USUAL_TOLERANCE, WIDEST_TOLERANCE = 0.25, 0.45  # of the interval; from a half, lines could meet
 
 
 def choose_interval(source: RasterSource, wanted: float | None, progress: Progress) -> float:
     """The wanted interval if it is workable, or else a round one that suits the relief."""
-    samples, low, high = [], np.inf, -np.inf
+    samples, low, high, climb = [], np.inf, -np.inf, 0.0
     thinning = source.grid.rows * source.grid.columns // 1_000_000 * 2 + 1
     for piece in source.grid.pieces(1024):
-        heights = source.read(piece)
-        heights = heights[np.isfinite(heights)]
-        if len(heights):
+        cells = source.read(piece)
+        if len(heights := cells[np.isfinite(cells)]):
+            cells = np.where(np.isfinite(cells), cells, np.nan)
+            climb = max(climb, sum(np.nansum(np.abs(np.diff(cells, axis=axis))) for axis in (0, 1)))
             samples.append(heights[::thinning].copy())
             low, high = min(low, heights.min()), max(high, heights.max())
         progress.advance(source.grid.share_up_to(piece))
     if not samples:
         raise BareEarthError(f"{source.name} has no heights, only nodata. Choose another raster.")
+    if marker := next((each for each in (low, high) if each in USUAL_NODATA or abs(each) > 1e7), 0):
+        raise BareEarthError(
+            f"{source.name} has the height {marker:g}, which must mean nodata. Set it as the "
+            "raster's nodata value, under Layer Properties, Transparency."
+        )
     relief = np.ptp(np.percentile(np.concatenate(samples), [1, 99]))
     interval = wanted or round_step(relief / USUAL_LEVELS)
     if (high - low) / interval > MOST_LEVELS:
@@ -34,6 +42,11 @@ def choose_interval(source: RasterSource, wanted: float | None, progress: Progre
             f"The heights of {source.name} run from {low:g} to {high:g}, which at an interval of "
             f"{interval:g} is over the limit of {MOST_LEVELS:,} levels. Choose a wider interval, "
             "or if one of those heights means nodata, set it as the raster's nodata value."
+        )
+    if climb / interval > MOST_VERTICES:
+        raise BareEarthError(
+            f"At an interval of {interval:g}, the contours of {source.name} would have over "
+            f"{MOST_VERTICES:,} vertices to a million cells. Choose a wider interval."
         )
     return interval
 

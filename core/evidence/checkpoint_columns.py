@@ -10,9 +10,10 @@ from itertools import product
 
 import numpy as np
 
+from ..cloud.units import FOOT, US_FOOT
 from ..errors import BareEarthError
-from .point_lists import PointList, columns_named
-from .systems import FOOT, US_FOOT
+from ..formats.text_layout import columns_named
+from .point_lists import PointList
 
 # The terrain's height at some eastings and northings, in the unit of the points' heights.
 Terrain = Callable[[np.ndarray, np.ndarray], np.ndarray]

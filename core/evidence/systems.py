@@ -8,11 +8,10 @@ from pyproj.crs import CompoundCRS
 from pyproj.exceptions import ProjError
 
 from ..cloud.own_thread import on_own_thread
-from ..cloud.units import METRE, Unit, in_unit, unbound, unit_of
+from ..cloud.units import FOOT, METRE, US_FOOT, Unit, in_unit, unbound, unit_of
 from ..errors import BareEarthError
 from ..terrain.raster import RasterGrid
 
-FOOT, US_FOOT = Unit("foot", 0.3048), Unit("US survey foot", 1200 / 3937)
 UNIT_NAMES = {
     **dict.fromkeys(("m", "metre", "meter", "metres", "meters"), METRE),
     **dict.fromkeys(("ft", "foot", "feet", "international foot"), FOOT),

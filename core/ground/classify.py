@@ -17,6 +17,7 @@ from .cell_blocks import CellBlocks
 from .marks import MarkedJudge, Marks
 from .point_stage import PointJudge
 
+FEW_POINTS = 100
 PAPER_BATCH = 10_000  # points between looks at Cancel, since some learners are slow
 
 # Given a run's old classes, keeps its new ones and its probabilities, and counts the classes.
@@ -116,6 +117,8 @@ def classify_survey(
             f"{kept:,} points keep another class. To decide them too, turn on "
             "Reclassify all points."
             if kept and not afresh
+            else f"It has only {survey.count()} usable points, and a surface needs more."
+            if survey.count() < FEW_POINTS
             else "Check that it is an aerial survey, and that its units and the model are right."
         )
         raise BareEarthError(f"No ground was found in {survey.cloud.path}. {remedy}")

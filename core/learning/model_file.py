@@ -5,11 +5,14 @@ renamed field or class is a new format version.
 """
 
 import json
+import lzma
 import math
+import struct
 import zipfile
 import zlib
 from dataclasses import fields, is_dataclass
 from pathlib import Path
+from tokenize import TokenError
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -30,6 +33,7 @@ LARGEST_MODEL = 200_000_000  # bytes, unpacked
 UNREADABLE = (
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, MemoryError),
     *(KeyError, TypeError, ValueError, AttributeError, OverflowError),
+    *(SyntaxError, TokenError, IndexError, struct.error, lzma.LZMAError),
 )
 
 

@@ -105,6 +105,23 @@ def _at_cells(
     return heights
 
 
+def _check_cells(cells: float, resolution: float, survey: Survey) -> None:
+    if cells > MOST_CELLS:
+        raise BareEarthError(
+            f"At a resolution of {resolution:g} ({survey.cloud.units.horizontal.name}), the "
+            f"terrain model of {survey.cloud.path} would have {cells:,.0f} cells or more, "
+            f"over the limit of {MOST_CELLS:,}. Choose a coarser resolution, or clip the cloud."
+        )
+
+
+def check_resolution(survey: Survey, settings: TerrainSettings) -> None:
+    """Before any work on the ground, by the area that has points."""
+    if settings.resolution and not (settings.grid or settings.boundary):
+        cell = settings.resolution * survey.cloud.units.horizontal.metres
+        occupied = survey.patch_coverage() @ np.arange(len(survey.patch_coverage()))
+        _check_cells(occupied / cell**2, settings.resolution, survey)
+
+
 def _own_grid(
     survey: Survey, settings: TerrainSettings, corners: np.ndarray, spacing: float
 ) -> RasterGrid:
@@ -123,12 +140,7 @@ def _own_grid(
     # Edges on multiples of the resolution make separate runs line up.
     first, last = np.floor(low / unit.metres / resolution), np.ceil(high / unit.metres / resolution)
     columns, rows = np.maximum(last - first, 1)
-    if columns * rows > MOST_CELLS:
-        raise BareEarthError(
-            f"At a resolution of {resolution:g} ({unit.name}), the terrain model of "
-            f"{survey.cloud.path} would have {columns:,.0f} by {rows:,.0f} cells, over the "
-            f"limit of {MOST_CELLS:,}. Choose a coarser resolution, or clip the cloud."
-        )
+    _check_cells(columns * rows, resolution, survey)
     transform = first[0] * resolution, resolution, 0.0, last[1] * resolution, 0.0, -resolution
     return RasterGrid(int(rows), int(columns), transform, "")
 
