@@ -1,5 +1,6 @@
 """Small files and sinks for the tests."""
 
+import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import numpy as np
 from pyproj import CRS
 
 from bareearth.core.cloud.reading import CloudFile
+from bareearth.core.cloud.units import Assumed
+from bareearth.core.formats.opening import open_cloud
 from bareearth.core.job import Classifying, Gridding, process_cloud
 from bareearth.core.learning.model_file import load_model
 from bareearth.core.progress import Progress
@@ -74,3 +77,29 @@ def dtm_of(source, resolution=1.0, layer=Layer.DTM, **settings):
     gridding = Gridding({layer: raster.create}, TerrainSettings(resolution, **settings))
     process_cloud(CloudFile(source), Progress(), gridding=gridding)
     return raster
+
+
+def converted(path):
+    """A file of another format, as the LAS that the engine makes of it."""
+    with tempfile.TemporaryDirectory() as folder:
+        open_cloud(path, Assumed(), lambda: Path(folder), Progress())
+        return laspy.read(Path(folder) / "converted.las")
+
+
+def assert_only_classes_differ(source, output, backend=None):
+    before, after = laspy.read(source, laz_backend=backend), laspy.read(output)
+    before.classification = np.array(after.classification)
+    assert after.points.array.tobytes() == before.points.array.tobytes()
+    np.testing.assert_array_equal(
+        [after.header.scales, after.header.offsets], [before.header.scales, before.header.offsets]
+    )
+
+    def records(las):
+        every = [*las.vlrs, *(las.evlrs or ())]
+        return [
+            (each.user_id, each.record_id, each.record_data_bytes())
+            for each in every
+            if each.user_id not in ("copc", "laszip encoded")
+        ]
+
+    assert records(after) == records(before)

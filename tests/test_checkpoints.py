@@ -134,3 +134,10 @@ def test_a_local_grid_that_fits_either_way_round_asks_for_a_header(tmp_path):
     flat = write_raster(tmp_path / "flat.tif", np.full((100, 100), 7.0), corner=(0, 100))
     with pytest.raises(QgsProcessingException, match="Add a header line"):
         check(tmp_path, INPUT=flat, POINTS=tmp_path / "local.txt")
+
+
+def test_a_name_that_looks_like_a_formula_stays_text_in_a_csv(tmp_path):
+    check(
+        tmp_path, more=f"=1+1,{XYZ[0, 0]},{XYZ[0, 1]},300,", OUTPUT_RESIDUALS=tmp_path / "off.csv"
+    )
+    assert "'=1+1" in (tmp_path / "off.csv").read_text()

@@ -13,34 +13,21 @@ import scenes
 from bareearth.core.cloud import reading
 from bareearth.core.cloud.reading import CloudFile
 from bareearth.core.errors import BareEarthError
-from support import ORIGIN, SHARED, classes_in, classify, dtm_of, make_las, write_las
+from support import (
+    ORIGIN,
+    assert_only_classes_differ,
+    classes_in,
+    classify,
+    dtm_of,
+    make_las,
+    write_las,
+)
 
 FIELD = scenes.scan(30, 30, scenes.rolling).xyz
 US_FOOT = 1200 / 3937
 
 
-def assert_only_classes_differ(source, output):
-    before, after = laspy.read(source), laspy.read(output)
-    before.classification = np.array(after.classification)
-    assert after.points.array.tobytes() == before.points.array.tobytes()
-    np.testing.assert_array_equal(
-        [after.header.scales, after.header.offsets], [before.header.scales, before.header.offsets]
-    )
-
-    def records(las):
-        every = [*las.vlrs, *(las.evlrs or ())]
-        return [
-            (each.user_id, each.record_id, each.record_data_bytes())
-            for each in every
-            if each.user_id != "copc"
-        ]
-
-    assert records(after) == records(before)
-
-
-@given(
-    st.integers(0, 999), st.sampled_from([0, 1, 2, 3, 6, 7, 8]), st.sampled_from([".las", ".LAZ"])
-)
+@given(st.integers(0, 999), st.integers(0, 10), st.sampled_from([".las", ".LAZ"]))
 def test_only_classes_change(tmp_path_factory, seed, point_format, ending):
     rng = np.random.default_rng(seed)
     las = make_las(FIELD, point_format=point_format)
@@ -52,7 +39,7 @@ def test_only_classes_change(tmp_path_factory, seed, point_format, ending):
     if point_format >= 6:
         las.evlrs = VLRList([laspy.VLR("surveyor", 8, "more", b"kept too")])
     source = tmp_path_factory.mktemp("copy") / "relevé 測量.laz"
-    las.write(source)
+    las.write(source, laz_backend=laspy.LazBackend.Laszip)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reading, "CHUNK_POINTS", 1000)
         output = classify(source, ending=ending)
@@ -130,26 +117,3 @@ def test_a_file_cut_short_is_refused(tmp_path, ending, lost_bytes, cause):
 def test_metres_that_claim_to_be_degrees_are_refused(tmp_path):
     with pytest.raises(BareEarthError, match="says that it is in degrees"):
         CloudFile(write_las(tmp_path / "wrong.las", FIELD, crs="EPSG:4326"))
-
-
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the reference data")
-@pytest.mark.parametrize(
-    "name",
-    [
-        "laz/autzen_trim.laz",
-        "laspy_1_4_w_evlr.laz",
-        "laspy_extrabytes.las",
-        "laspy_fullwave.laz",
-        "laspy_simple.copc.laz",
-        "pdal_autzen-bmx-2023.las",
-        "pdal_epsg_4326.las",
-        "pdal_mvk-thin.las",
-        "pdal_warsaw_small.las",
-        "rlas_example.laz",
-        "rlas_extra_byte.laz",
-    ],
-)
-def test_real_files_come_through(tmp_path, name):
-    source = tmp_path / "real.laz"
-    source.write_bytes((SHARED / "formats" / name).read_bytes())
-    assert_only_classes_differ(source, classify(source, afresh=True))
