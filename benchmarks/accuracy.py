@@ -11,12 +11,14 @@ import numpy as np
 from ..core.cloud.classes import UNCLASSIFIED
 from ..core.cloud.reading import CloudFile
 from ..core.job import Classifying, process_cloud
-from ..core.learning.model_file import load_model
+from ..core.learning.model_file import SHIPPED_MODEL, load_model, save_model
+from ..core.outputs import staged_outputs
 from ..core.progress import Progress
 from ..core.quality.assessment import assess
 from ..core.survey.workspace import open_workspace
 from . import peers
 
+MEASURES = ["total", "type1", "type2", "gross", "dtm_rmse"]
 SHIFT = 37.3, -81.9, 250.0  # metres
 COVER_CELL = 4  # metres; a site's area is that of the cells that hold a point
 
@@ -65,12 +67,15 @@ def main() -> None:
     parser.add_argument("--smrf", action="store_true", help="score PDAL's SMRF instead")
     parser.add_argument("--turn", type=float, default=0, help="degrees to turn, and then shift")
     parser.add_argument("--thin", type=float, help="points per square metre to keep, at most")
+    parser.add_argument("--record", action="store_true", help="note the means in the model")
     arguments = parser.parse_args()
+    if arguments.record and (arguments.smrf or arguments.turn or arguments.thin):
+        parser.error("only a plain run of a model can be recorded")
     paths = sorted(arguments.folder.glob("*.[lL][aA][sSzZ]"))
     if not paths:
         parser.error(f"{arguments.folder} holds no LAS or LAZ file")
 
-    show("site", ["total", "type1", "type2", "gross", "dtm_rmse"])
+    show("site", MEASURES)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         source, truth, result = (Path(folder) / f"{n}.las" for n in ("blind", "truth", "result"))
@@ -83,7 +88,15 @@ def main() -> None:
                 process_cloud(CloudFile(source), Progress(), classifying=classifying)
             rows.append(errors(result, truth))
             show(path.stem, [f"{value:.3f}" for value in rows[-1]])
-    show("mean", [f"{value:.3f}" for value in np.mean(rows, axis=0)])
+    means = np.mean(rows, axis=0).round(3).tolist()
+    show("mean", [f"{value:.3f}" for value in means])
+    if arguments.record:
+        model = load_model(arguments.model)
+        model.notes.setdefault("errors", {})[arguments.folder.name] = dict(
+            zip(MEASURES, means, strict=True)
+        )
+        with staged_outputs() as outputs:
+            save_model(model, outputs.stage(arguments.model or SHIPPED_MODEL))
 
 
 if __name__ == "__main__":

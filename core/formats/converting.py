@@ -102,7 +102,8 @@ def _standard_columns(spool: _Spool) -> dict[str, tuple[int, float]]:
 
 def _extra_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     """QGIS fails on one that starts with a digit, or that a dimension of LAS has."""
-    used, chosen = {_plain(name) for name in (*taken, "infrared", "scananglerank")}, []
+    used = {_plain(name) for name in (*taken, "infrared", "scananglerank")}
+    chosen: list[str] = []
     for name in names:
         name = re.sub(r"^scalar_|[^A-Za-z0-9_]", "", name)[:24]
         name = name if name[:1].isalpha() and _plain(name) not in used else f"Raw{name}"

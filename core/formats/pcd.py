@@ -18,7 +18,7 @@ MOST_EXPANSION = 100  # LZF can give 264 bytes for 3
 @kernel
 def _expand(packed: np.ndarray, out: np.ndarray) -> bool:
     """LZF: runs of plain bytes, and copies of what came before. False if the stream is unsound."""
-    at = done = 0
+    at = done = np.int64(0)
     while at < len(packed):
         control, at = np.int64(packed[at]), at + 1
         if control < 32:
