@@ -1,5 +1,6 @@
 """The Bare Earth entry in the Processing Toolbox."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider, QgsProject
@@ -54,7 +55,8 @@ class BareEarthProvider(QgsProcessingProvider):
         return True
 
     def unload(self) -> None:
-        QgsProject.instance().layerWasAdded.disconnect(shown_clouds.note)
+        with suppress(TypeError):  # when QGIS quits, the project may have gone first
+            QgsProject.instance().layerWasAdded.disconnect(shown_clouds.note)
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

@@ -65,7 +65,9 @@ def contours(blind: Path, truth: Path) -> list[float]:
     made = run_algorithm("terrainfromcloud", INPUT=blind, OUTPUT_DTM=dtm, OUTPUT_CONTOURS=ours)
     interval, step = made["INTERVAL"], made["RESOLUTION"]
     subprocess.run(
-        ["gdal_contour", "-q", "-a", "ELEV", "-i", str(interval), dtm, theirs], check=True
+        ["gdal_contour", "-q", "-a", "ELEV", "-i", str(interval), dtm, theirs],
+        check=True,
+        capture_output=True,
     )
     (lines, levels), (exact, exact_levels) = shapes_in(ours, "ELEV"), shapes_in(theirs, "ELEV")
     meetings = (

@@ -25,7 +25,7 @@ from .training.real_sites import clouds_in, load_site
 
 SHARD = 250  # examples to a file
 FRESH_SEEDS = 1_000_000  # the trees learn from scenes that the network has not seen
-THRESHOLD = 0.5
+THRESHOLD = 0.53  # chosen on the validation sites: a false ground point harms the terrain more
 
 log = logging.getLogger(__name__)
 

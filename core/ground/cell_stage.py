@@ -19,6 +19,7 @@ from .surface_check import island_doubt
 PointSource = Callable[[], Iterable[np.ndarray]]
 
 NOISE_CLEARANCE = 0.3  # metres over a false point before the next one counts
+SAME_SURFACE = 0.5  # metres of height to a metre of cell
 NOT_GROUND = -4.0  # a logit
 
 
@@ -78,6 +79,9 @@ class Verdicts:
         shift = np.zeros_like(self.noise)
         shift[self.occupied] = change
         logits, gain = self.logits + shift, np.maximum(shift, 0)
+        for rank, field in ((1, "next"), (2, "top")):  # a tree over new ground is still a tree
+            is_aloft = self.cells[field] > self.cells["z"] + SAME_SURFACE * self.window.size
+            logits[rank] -= gain * is_aloft
         # What has become ground is no longer above the ground.
         guess = self.guess * np.minimum(expit(-logits[0]) / (expit(-self.logits[0]) + 1e-9), 1)
         return replace(self, logits=logits, noise=self.noise - gain, guess=guess)

@@ -10,7 +10,7 @@ from ..progress import Progress
 from ..survey.places import Places
 from .uncertainty import Reason, Uncertainty
 
-LARGEST_SHARE = 0.05  # of the area
+LARGEST_SHARE = 0.049  # of the area; a little under 5%, as the rim has part cells
 MOST_PLACES = 100
 MOST_CELLS = 500_000
 LEAST_RISK = 0.03

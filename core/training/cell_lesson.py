@@ -14,8 +14,8 @@ from ..learning.model import StagedModel
 from ..learning.trees import Trees
 from ..simulation.scene import simulate
 
-FROM_CLASSES = {"rounds": 30, "max_depth": 5, "eta": 0.2, "lambda": 100, "min_child_weight": 5}
-FROM_MARKS = {"rounds": 50, "max_depth": 5, "eta": 0.3, "lambda": 3, "min_child_weight": 0}
+FROM_CLASSES = {"rounds": 30, "max_depth": 5, "eta": 0.2, "lambda": 800, "min_child_weight": 5}
+FROM_MARKS = {"rounds": 50, "max_depth": 5, "eta": 0.3, "lambda": 10, "min_child_weight": 0}
 STEADY = {"max_delta_step": 2, "max_bin": 64}  # a sure mistake would otherwise leap
 MARK_WEIGHT = 3.0  # beside a cell that nobody marked
 MOST_CELLS = 60_000  # labelled, and as many again that are not

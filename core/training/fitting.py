@@ -21,7 +21,7 @@ from .recipe import Recipe
 from .tables import Table
 
 FROM_CLASSES = {"rounds": 60, "max_depth": 5, "eta": 0.2, "lambda": 400, "min_child_weight": 10}
-FROM_MARKS = {"rounds": 20, "max_depth": 4, "eta": 0.3, "lambda": 10, "min_child_weight": 1}
+FROM_MARKS = {"rounds": 20, "max_depth": 4, "eta": 0.3, "lambda": 100, "min_child_weight": 1}
 STEADY = {"max_delta_step": 2}  # a sure mistake would otherwise leap
 SELECTION_ROWS = 30_000
 LEAST_TO_TUNE = 10  # points of each class
