@@ -2,10 +2,24 @@
 
 from pathlib import Path
 
+SMRF_METRES = {"cell": 1.0, "window": 18.0, "threshold": 0.5, "scalar": 1.25}
 
-def smrf(source: Path, output: Path) -> list[str]:
-    """PDAL's SMRF with its defaults, keeping the file's scale and format."""
-    return ["pdal", "translate", str(source), str(output), "smrf", "--writers.las.forward=all"]
+
+def smrf(source: Path, output: Path, unit: float = 1.0) -> list[str]:
+    """PDAL's SMRF with its defaults, keeping the file's scale and format.
+
+    The defaults are in metres. Taken as feet, they would make it ten times slower.
+    """
+    options = (f"--filters.smrf.{name}={value / unit}" for name, value in SMRF_METRES.items())
+    return [
+        "pdal",
+        "translate",
+        str(source),
+        str(output),
+        "smrf",
+        *options,
+        "--writers.las.forward=all",
+    ]
 
 
 def covariance(source: Path, output: Path, radius: float, threads: int) -> list[str]:

@@ -4,13 +4,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from ..core.cloud.reading import CloudFile
 from . import peers
 from .timing import compare, our_command
 
 
 def commands(source: Path, folder: Path) -> dict[str, list[str]]:
     return {
-        "pdal smrf": peers.smrf(source, folder / "smrf.laz"),
+        "pdal smrf": peers.smrf(
+            source, folder / "smrf.laz", CloudFile(source).units.horizontal.metres
+        ),
         "classifyground": our_command("classifyground", INPUT=source, OUTPUT=folder / "ours.laz"),
         "terrainfromcloud": our_command(
             "terrainfromcloud",
