@@ -55,3 +55,13 @@ def test_another_place_or_no_ground_is_refused(lawn, tmp_path):
     with pytest.raises(QgsProcessingException, match=r"true\.laz has no ground"):
         assess(tmp_path, lawn, (lawn[0], 1))
     assert not (tmp_path / "report.html").exists()
+
+
+def test_errors_of_a_case_worked_by_hand(tmp_path):
+    x, y = np.mgrid[:5, :5].reshape(2, -1)
+    xyz = np.vstack([np.column_stack([x, y, 0 * x]), [1.5, 1.5, 2], [3.2, 3.5, 5]])
+    truth, found = np.arange(27) < 25, (np.arange(27) < 26) & (np.arange(27) != 18)
+    made = assess(tmp_path, (xyz, 1 + found), (xyz, 1 + truth))
+    # Only the spike is off the other terrain, and it lifts one of the 16 cells by 2 m.
+    names = "TOTAL_ERROR", "TYPE_I_ERROR", "TYPE_II_ERROR", "GROSS_ERROR", "DTM_RMSE"
+    assert [made[name] for name in names] == pytest.approx([200 / 27, 4, 50, 100 / 27, 0.5])

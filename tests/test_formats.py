@@ -107,6 +107,7 @@ def test_text_columns_go_by_their_names_or_their_usual_places(tmp_path):
     [
         ("a.xyz", b"1 2 3\n4 5 6\n7 8 9\n1 2", "line 4 has nothing in column 3"),
         ("a.csv", b"x,y,z\n1,2,3\n4,5,6\n4,five,6\n7,8,9", 'line 4 has "five" in column 2'),
+        ("a.csv", b"1,2,3\n#DIV/0!,5,6\n7,8,9", 'line 2 has "#DIV/0!"'),
         ("a.xyz", b"nan nan nan\n", "three numbers"),
         ("a.txt", "1 2 3".encode("utf-16"), "UTF-8"),
         ("a.pts", b"5\n1 2 3\n4 5 6\n", "2 of its 5 points"),

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from bareearth.core.quality.measures import measure_errors
 from bareearth.core.simulation.landscapes import LANDSCAPES
 from bareearth.core.simulation.scene import simulate
 
@@ -34,13 +33,3 @@ def test_scenes_hold_every_kind_of_thing():
         label for seed in range(40) for label in np.unique(simulate(seed, 120, 1).cloud.label)
     }
     assert labels == {1, 2, 3, 5, 6, 7, 9, 17, 18}
-
-
-def test_errors_of_a_case_worked_by_hand():
-    x, y = np.mgrid[:5, :5].reshape(2, -1)
-    xyz = np.vstack([np.column_stack([x, y, 0 * x]), [1.5, 1.5, 2], [3.2, 3.5, 5]])
-    truth, found = np.arange(27) < 25, (np.arange(27) < 26) & (np.arange(27) != 18)
-    errors = measure_errors(xyz, truth, found)
-    assert (errors.total, errors.type1, errors.type2) == pytest.approx((200 / 27, 4, 50))
-    # Only the spike is off the other terrain, and it lifts one of the 16 cells by 2 m.
-    assert (errors.gross, errors.dtm_rmse) == pytest.approx((100 / 27, 0.5))

@@ -11,6 +11,7 @@ from ..errors import BareEarthError
 LONGEST_LINE = 10_000
 SEPARATORS = "\t", ";", ",", "|", " "
 COMMENT = "#", "//"
+SPREADSHEET_ERROR = re.compile(r"\s*#(N/A|[A-Z/0]+[!?])")
 SUMMARY = re.compile(r"\W*(total|sum|mean|average|median|min|max)(imum|s)?\b", re.IGNORECASE)
 # A number may have groups of three digits, and a unit after it.
 NUMBER = re.compile(r"([-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[-+]?\d+)?) ?(?:m|ft|usft)?", re.ASCII)
@@ -110,7 +111,8 @@ class Layout:
 
 
 def is_remark(line: str) -> bool:
-    return line.lstrip().startswith(COMMENT) or bool(SUMMARY.match(line))
+    is_comment = line.lstrip().startswith(COMMENT) and not SPREADSHEET_ERROR.match(line)
+    return is_comment or bool(SUMMARY.match(line))
 
 
 def lay_out(lines: list[str], path: Path) -> Layout:
