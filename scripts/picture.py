@@ -52,7 +52,10 @@ def _draw_points(axes: Axes, path: Path) -> None:
 
 def _draw_contours(axes: Axes, path: Path) -> None:
     with ogr.Open(str(path)) as file:
-        lines = [(each.geometry().GetPoints(), each["IS_INDEX"]) for each in file.GetLayer(0)]
+        lines = [
+            (np.array(each.geometry().GetPoints())[:, :2], each["IS_INDEX"])
+            for each in file.GetLayer(0)
+        ]
     widths = [0.9 if is_index else 0.3 for _, is_index in lines]
     axes.add_collection(
         LineCollection([xy for xy, _ in lines], colors="#6b4423", linewidths=widths)

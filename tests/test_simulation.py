@@ -12,7 +12,8 @@ def test_labels_agree_with_the_true_terrain(landscape, photogrammetric):
     (x, y, z), label = scene.cloud.xyz.T, scene.cloud.label
     above = z - scene.land.terrain(x, y)
     assert np.median(np.abs(above[label == 2])) < 0.15
-    assert np.median(above[~np.isin(label, (2, 7, 9))]) > 0.5
+    objects = above[~np.isin(label, (2, 7, 9))]  # open country may have none
+    assert (objects > 0.5).sum() >= len(objects) / 2
     assert np.median(np.abs(above - scene.cloud.height)) < 0.2
 
 
