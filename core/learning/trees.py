@@ -43,13 +43,15 @@ class Trees:
 
     @classmethod
     def from_scikit(cls, estimators: Sequence[Any]) -> "Trees":
-        """Trees whose sum is the mean of the estimators' probabilities for the second class."""
+        """Trees whose sum is the mean of the estimators' probabilities for the class 1."""
         linked = []
-        for tree in (estimator.tree_ for estimator in estimators):
+        for estimator in estimators:
+            tree = estimator.tree_
             # scikit-learn goes left up to and including a float64 threshold.
             near = tree.threshold.astype(np.float32)
             above = np.where(near > tree.threshold, near, np.nextafter(near, np.float32(np.inf)))
-            share = tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1) / len(estimators)
+            votes = tree.value[:, 0]  # only for the classes that it saw
+            share = votes @ estimator.classes_ / votes.sum(axis=1) / len(estimators)
             splits = np.maximum(tree.feature, 0)
             linked.append([tree.children_left, tree.children_right, splits, above, share])
         return cls._completed(linked, max(each.get_depth() for each in estimators))
