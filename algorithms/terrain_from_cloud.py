@@ -19,7 +19,7 @@ class TerrainFromCloud(Algorithm):
     TAGS = "lidar,las,laz,point cloud,ground,dtm,dem,contour,bare earth"
     HELP = (
         "Turns a raw point cloud into classified points, a terrain model and contours. Choose a "
-        "LAS or LAZ file and press Run: there is nothing to tune.\n"
+        "point cloud and press Run: there is nothing to tune.\n"
         "It gives the same results as Classify ground, Create terrain model and Create contours "
         "in a row, but reads the cloud only once. It also lists the places to review. Any "
         "output may be skipped."

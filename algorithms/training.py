@@ -40,7 +40,7 @@ def study_parameters(*, advanced: bool) -> list[QgsProcessingParameterDefinition
             QgsProcessingParameterMultipleLayers(
                 MORE_INPUTS, tr("More classified clouds"), clouds, optional=True
             ),
-            "Further LAS or LAZ files to learn from, with their ground in class 2.",
+            "Further clouds to learn from, with their ground in class 2.",
         ),
         choice(
             FEATURES,

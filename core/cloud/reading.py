@@ -38,6 +38,12 @@ def explaining_failure(path: Path) -> Iterator[None]:
         ) from error
 
 
+def cut_short(path: Path, found: int, count: int) -> BareEarthError:
+    return BareEarthError(
+        f"{path} is cut short: it has {found:,} of its {count:,} points. Copy or export it again."
+    )
+
+
 class CloudFile:
     def __init__(
         self, path: Path, assumed: Assumed | None = None, stored_as: Path | None = None
@@ -72,10 +78,7 @@ class CloudFile:
     def _read(self, reader: laspy.LasReader, count: int, done: int) -> laspy.ScaleAwarePointRecord:
         records = reader.read_points(count)
         if len(records) < count:
-            raise BareEarthError(
-                f"{self.path} is cut short: it has {done + len(records):,} of its "
-                f"{self.count:,} points. Copy or export it again."
-            )
+            raise cut_short(self.path, done + len(records), self.count)
         return records
 
     def chunks(self) -> Iterator[laspy.ScaleAwarePointRecord]:

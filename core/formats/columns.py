@@ -7,8 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..errors import BareEarthError
+from ..cloud.reading import cut_short
 
+COLOUR = "red", "green", "blue"
 BATCH = 100_000  # points
 MOST_COLUMNS = 200
 MOST_HEADER_LINES = 2000
@@ -25,12 +26,6 @@ def header_lines(file: BinaryIO, last: str) -> Iterator[list[str]]:
             if words[0].lower() == last:
                 return
     raise ValueError("its header does not end")
-
-
-def cut_short(path: Path, found: int, count: int) -> BareEarthError:
-    return BareEarthError(
-        f"{path} is cut short: it has {found:,} of its {count:,} points. Copy or export it again."
-    )
 
 
 def binary_records(

@@ -14,7 +14,7 @@ from ..cloud.own_thread import on_own_thread
 from ..errors import BareEarthError
 from ..progress import Progress
 from ..survey.scratch import ScratchArray
-from .columns import BATCH, MOST_COLUMNS, Batch
+from .columns import BATCH, COLOUR, MOST_COLUMNS, Batch
 
 FINEST_DEGREE, FINEST_LENGTH = 9, 4  # decimals
 # LAS's own dimensions, each with the other names that it goes by and its largest value.
@@ -30,7 +30,6 @@ STANDARD = {
     "blue": ("b", 65535),
     "gps_time": ("time", np.inf),
 }
-COLOUR = "red", "green", "blue"
 
 
 def _plain(name: str) -> str:

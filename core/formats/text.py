@@ -11,8 +11,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ..cloud.reading import cut_short
 from ..errors import BareEarthError
-from .columns import BATCH, MOST_COLUMNS, Batch, cut_short
+from .columns import BATCH, COLOUR, MOST_COLUMNS, Batch
 from .text_layout import (
     Layout,
     as_number,
@@ -27,7 +28,6 @@ SAMPLED_LINES = 300
 MISSING = re.compile(
     r"[-+]?(nan|inf|infinity|1\.#(qnan|ind|inf)0*)|na|n/a|null|none|", re.IGNORECASE
 )
-COLOUR = ["red", "green", "blue"]
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,12 @@ class ErrorModel:
     scale: float  # from that bound to the expected error, as measured on sites that were held out
 
 
+def _nearest(values: np.ndarray, is_missing: np.ndarray) -> np.ndarray:
+    """With each missing cell given the value of the nearest other."""
+    places = ndimage.distance_transform_edt(is_missing, return_distances=False, return_indices=True)
+    return values[tuple(places)]
+
+
 class Evidence:
     """What is known about the cells of a classified survey that kept its probabilities."""
 
@@ -116,7 +122,7 @@ class Evidence:
             np.nan_to_num(plan.tin(window, each) - heights)
             for each in (self._lenient, self._strict)
         )
-        terrain = heights[tuple(ndimage.distance_transform_edt(is_off, None, False, True))]
+        terrain = _nearest(heights, is_off)
         low, high, rejected, accepted = self._points(window, terrain)
         distance = np.minimum(ndimage.distance_transform_edt(~gaps.has_ground), MARGIN) * self.size
         bumps = [terrain - smooth(terrain, reach) for reach in (1, 4)]
@@ -170,8 +176,7 @@ class Uncertainty:
                     reasons,
                 )
                 # The rim of the terrain model can lie in a cell whose centre is off it.
-                error = cells["error"]
-                error[:] = error[tuple(ndimage.distance_transform_edt(~used, None, False, True))]
+                cells["error"] = _nearest(cells["error"], ~used)
             cells["risk"][~(used & plan.covers(*self.window(block).centres()))] = np.nan
             self._cells.write(self.blocks[block] * SIDE**2, cells.ravel())
 
