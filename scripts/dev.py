@@ -39,6 +39,8 @@ CONDA_SPECS = [
     "matplotlib-base",
     "scikit-learn",
     "shapely",
+    "rasterio",
+    "pyogrio",
     *(["libusb"] if sys.platform == "linux" else []),  # Open3D does not load without it
 ]
 
