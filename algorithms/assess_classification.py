@@ -64,6 +64,7 @@ class AssessClassification(Algorithm):
                 QgsProcessingParameterPointCloudLayer(self.REFERENCE, tr("Reference cloud")),
                 "The same points, with the true ground in class 2.",
             ),
+            *parameters.resources(),
             parameters.file_output(
                 OUTPUT, "Report", parameters.HTML_FILES, "The measures and the confusion matrix."
             ),

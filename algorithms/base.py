@@ -34,6 +34,9 @@ class _FeedbackListener:
     def say(self, message: str) -> None:
         self._feedback.pushInfo(message)
 
+    def show(self, status: str) -> None:
+        self._feedback.setProgressText(status)
+
     def warn(self, message: str) -> None:
         self._feedback.pushWarning(message)
 

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ..core.formats.endings import TEXT
+from ..core.cloud.endings import TEXT
 from ..core.progress import Progress
 from . import parameters, styles
 from .base import CHECKING, Algorithm, tr

@@ -24,7 +24,9 @@ class ClassifyGround(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
             *parameters.cloud_input(),
+            parameters.whole_folder(),
             *parameters.classifying(),
+            *parameters.resources(with_cluster=True),
             parameters.cloud_output(OUTPUT),
         ):
             self.addParameter(parameter)

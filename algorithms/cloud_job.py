@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import Qgis, QgsGeometry
 
 from ..core.ground.mark_words import USUAL_FIELD
-from ..core.job import Classifying, Gridding, Summary, process_cloud
+from ..core.job import Classifying, Contouring, Gridding, Summary, process_cloud
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
 from ..core.terrain.settings import Layer, TerrainSettings
@@ -32,7 +32,7 @@ class CloudJob:
         self._classifying: Classifying | None = None
         self._review: VectorOutput | None = None
         self._settings = terrain.settings_of(run, self._cloud) if grids else TerrainSettings()
-        self.rasters: dict[Layer, Path] = {}
+        self._rasters: dict[Layer, Path] = {}
         self._landxml: Path | None = None
         if classifies:
             model, marks = run.input_file(MODEL), None
@@ -46,7 +46,9 @@ class CloudJob:
 
     def write_cloud(self, name: str) -> None:
         if self._classifying:
-            self._classifying = replace(self._classifying, output=self._run.output_cloud(name))
+            self._classifying = replace(
+                self._classifying, output=self._run.output_cloud(name, self._cloud)
+            )
 
     def write_terrain(self, name: str) -> None:
         """The terrain model as the output `name`, and whichever companions are asked for."""
@@ -56,27 +58,28 @@ class CloudJob:
             for layer, (output, _, _, style) in terrain.COMPANIONS.items()
             if run.algorithm.parameterDefinition(output)
         }
-        self.rasters = {layer: path for layer, path in paths.items() if path}
+        self._rasters = {layer: path for layer, path in paths.items() if path}
         self._landxml = run.output_file(terrain.OUTPUT_LANDXML)
 
     def write_review(self, name: str) -> None:
         review = VectorOutput(self._run, name, styles.REVIEW)
         self._review = review if review.is_wanted else None
 
-    def _gridding(self) -> Gridding | None:
-        if not (self.rasters or self._landxml or self._review):
+    def _gridding(self, contouring: Contouring | None) -> Gridding | None:
+        if not (self._rasters or self._landxml or self._review or contouring):
             return None
         history = self._history | {"Settings": self._settings.describe()}
         usual = terrain.USUAL_TIN_TOLERANCE / self._cloud.units.vertical.metres
         return Gridding(
             {
                 layer: partial(create_geotiff, path, is_byte=layer.is_byte, history=history)
-                for layer, path in self.rasters.items()
+                for layer, path in self._rasters.items()
             },
             self._settings,
             self._landxml,
             self._run.number(terrain.TIN_TOLERANCE) or usual,
             bool(self._review),
+            contouring,
         )
 
     def _list_places(self, review: VectorOutput, summary: Summary) -> None:
@@ -89,13 +92,13 @@ class CloudJob:
         review.write(Qgis.WkbType.Polygon, units.wkt, REVIEW_COLUMNS, rows)
         self._run.results[PLACES] = len(rows)
 
-    def finish(self, progress: Progress) -> None:
+    def finish(self, progress: Progress, contouring: Contouring | None = None) -> None:
         summary = process_cloud(
             self._cloud,
             progress,
             classifying=self._classifying,
-            gridding=self._gridding(),
-            scratch=self._run.scratch_folder(),
+            gridding=self._gridding(contouring),
+            resources=self._run.resources(),
         )
         results = self._run.results
         if summary.counts:

@@ -33,6 +33,7 @@ class ClusterPoints(Algorithm):
             *parameters.cloud_input(),
             *cluster_parameters(advanced=False),
             parameters.seed(),
+            *parameters.resources(),
             parameters.points_output(
                 OUTPUT, "Clustered points", "The same points, with ClusterID."
             ),
@@ -50,7 +51,7 @@ class ClusterPoints(Algorithm):
         from ..core.preparation.cluster_export import export_clusters
 
         cloud, clustering = run.input_cloud(), clustering_of(run)
-        output = required(run.output_cloud(OUTPUT, styles.PLAIN))
+        output = required(run.output_cloud(OUTPUT, cloud, styles.PLAIN))
         lines = VectorOutput(run, self.OUTPUT_AXES, STYLE)
         with run.workspace() as work:
             count, axes = export_clusters(cloud, clustering, output, work, progress)

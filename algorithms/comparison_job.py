@@ -16,12 +16,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..core.cloud.endings import LAS, PCD, PLY, VPC
 from ..core.contours.contours import Contour, trace_contours
 from ..core.contours.levels import choose_interval, choose_tolerance, interval_of
 from ..core.errors import BareEarthError
 from ..core.evidence import references
 from ..core.evidence.terrain_comparison import TerrainComparison, compare_terrain
-from ..core.formats.endings import LAS, PCD, PLY
 from ..core.formats.text_layout import read_number
 from ..core.progress import Progress
 from ..core.reports.terrain import DrawnLines, write_comparison
@@ -85,7 +85,9 @@ def _reference(
     run: Run, grid: RasterGrid, work: Workspace, stack: ExitStack, progress: Progress
 ) -> references.Reference:
     name = names.REFERENCE
-    if str(run.parameters[name]).lower().endswith((*LAS, PLY, PCD)):  # spares GDAL's complaints
+    if (
+        str(run.parameters[name]).lower().endswith((*LAS, PLY, PCD, VPC))
+    ):  # spares GDAL's complaints
         return references.from_cloud(run.input_cloud(name), work, progress)
     definition, any_kind = (
         run.algorithm.parameterDefinition(name),
@@ -122,7 +124,7 @@ def run_comparison(run: Run, progress: Progress) -> TerrainComparison:
         black = VectorOutput(run, names.OUTPUT_REFERENCE, styles.overlaid("black", 0.3, rank=2))
         red = VectorOutput(run, names.OUTPUT_CONTOURS, styles.overlaid("red", 0.18, rank=3))
         with create_geotiff(path, dtm.grid) if path else nullcontext() as sink:
-            result = compare_terrain(dtm, reference, sink, work.folder, comparing)
+            result = compare_terrain(dtm, reference, sink, work.new_folder(), comparing)
 
         heights = [float(line[0, 2]) for line in result.lines]
         interval = choose_interval(dtm, run.number(INTERVAL) or interval_of(heights), surveying)

@@ -37,6 +37,7 @@ class ComputeFeatures(Algorithm):
                 None,
             ),
             parameters.radius(),
+            *parameters.resources(),
             parameters.points_output(
                 OUTPUT,
                 "Points with features",
@@ -57,7 +58,7 @@ class ComputeFeatures(Algorithm):
         from ..core.preparation.feature_export import export_features
 
         cloud, names = run.input_cloud(), run.choices(self.FEATURES, NAMES)
-        output = required(run.output_cloud(OUTPUT, styles.PLAIN))
+        output = required(run.output_cloud(OUTPUT, cloud, styles.PLAIN))
         table = run.output_file(OUTPUT_TABLE)
         with run.workspace() as work:
             export_features(cloud, names, run.number(RADIUS), output, table, work, progress)

@@ -11,7 +11,7 @@ from qgis.core import Qgis, QgsGeometry, QgsPoint
 from ..core.contours.contours import Contour, trace_contours
 from ..core.contours.levels import choose_interval, choose_tolerance
 from ..core.progress import Progress
-from ..core.survey.executor import open_executor
+from ..core.survey.executor import Executor
 from ..core.terrain.raster import RasterSource
 from . import contour_style, styles
 from .parameters import OUTPUT_DXF, OUTPUT_SPOTS, SMOOTHING
@@ -60,7 +60,13 @@ class ContourLayer:
         self._dxf = run.output_file(OUTPUT_DXF)
         self.is_wanted = self._lines.is_wanted or self._spots.is_wanted or bool(self._dxf)
 
-    def write(self, source: RasterSource, mask: RasterSource | None, progress: Progress) -> None:
+    def write(
+        self,
+        source: RasterSource,
+        mask: RasterSource | None,
+        executor: Executor,
+        progress: Progress,
+    ) -> None:
         run, (surveying, tracing) = self._run, progress.split(1, 6)
         interval = run.results[INTERVAL] = choose_interval(source, run.number(INTERVAL), surveying)
         tolerance = choose_tolerance(
@@ -89,7 +95,6 @@ class ContourLayer:
 
                 drawing = stack.enter_context(open_drawing(self._dxf))
                 watchers.append(drawing.add_contour)
-            executor = stack.enter_context(open_executor())
             lines = trace_contours(source, interval, tolerance, executor, tracing, mask)
             write_lines(self._lines, source.grid.wkt, rows(lines))
             if spots and drawing:

@@ -43,16 +43,18 @@ class CreateContours(Algorithm):
         self.addOutput(parameters.figure(INTERVAL))
 
     def execute(self, run: Run, progress: Progress) -> None:
+        from ..core.survey.executor import open_executor
         from .contour_layer import ContourLayer
         from .rasters import input_raster
 
         with (
             input_raster(run, INPUT) as source,
             input_raster(run, self.MASK) if run.is_given(self.MASK) else nullcontext() as mask,
+            open_executor(run.resources()) as executor,
         ):
             if mask and not mask.grid.has_cells_of(source.grid):
                 raise BareEarthError(
                     f"{mask.name} has another grid than {source.name}. Choose the mask that was "
                     "made with this terrain model, or none."
                 )
-            ContourLayer(run, OUTPUT).write(source, mask, progress)
+            ContourLayer(run, OUTPUT).write(source, mask, executor, progress)

@@ -22,8 +22,10 @@ class CreateDtm(Algorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
             *parameters.cloud_input("Classified point cloud"),
+            parameters.whole_folder(),
             parameters.resolution(),
             *terrain_parameters.settings(),
+            *parameters.resources(with_cluster=True),
             parameters.dtm_output(OUTPUT),
             *terrain_parameters.outputs(with_error=False),
         ):

@@ -62,7 +62,10 @@ class CreateSample(Algorithm):
         from ..core.simulation import sample
         from .rasters import create_geotiff
 
-        raw, reference = run.output_cloud(OUTPUT), run.output_cloud(self.OUTPUT_REFERENCE)
+        raw, reference = (
+            run.output_cloud(OUTPUT, None),
+            run.output_cloud(self.OUTPUT_REFERENCE, None),
+        )
         dtm = run.output_raster(self.OUTPUT_DTM)
         simulating, *writing = progress.split(4, 1, 1)
         seed, size, density = (run.number(name) for name in (self.SEED, self.SIZE, self.DENSITY))

@@ -11,7 +11,7 @@ from .fewer_points import FewerPoints
 from .run import Run
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
 
 
 class FarthestPointSample(FewerPoints):
@@ -30,7 +30,7 @@ class FarthestPointSample(FewerPoints):
         text = "For more than the most that this allows, use Thin cloud."
         return [parameters.number(self.COUNT, "Points to keep", 10_000, (1, 50_000), text)]
 
-    def keep(self, run: Run, cloud: "CloudFile", output: Path, progress: Progress) -> int:
+    def keep(self, run: Run, cloud: "Cloud", output: Path, progress: Progress) -> int:
         from ..core.preparation.farthest import sample_farthest
 
         return sample_farthest(cloud, run.whole(self.COUNT), output, progress)

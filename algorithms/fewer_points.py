@@ -11,7 +11,7 @@ from .base import PREPARING, Algorithm
 from .run import OUTPUT, POINTS, Run, required
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
 
 
 class FewerPoints(Algorithm):
@@ -20,7 +20,7 @@ class FewerPoints(Algorithm):
     def settings(self) -> list[QgsProcessingParameterDefinition]:
         raise NotImplementedError
 
-    def keep(self, run: Run, cloud: "CloudFile", output: Path, progress: Progress) -> int:
+    def keep(self, run: Run, cloud: "Cloud", output: Path, progress: Progress) -> int:
         """Write the points that are kept, and count them."""
         raise NotImplementedError
 
@@ -34,6 +34,6 @@ class FewerPoints(Algorithm):
 
     def execute(self, run: Run, progress: Progress) -> None:
         cloud = run.input_cloud()
-        output = required(run.output_cloud(OUTPUT, styles.PLAIN))
+        output = required(run.output_cloud(OUTPUT, cloud, styles.PLAIN))
         kept = run.results[POINTS] = self.keep(run, cloud, output, progress)
         progress.say(f"Kept {kept:,} of {cloud.count:,} points.")

@@ -20,22 +20,29 @@ from qgis.core import (
     QgsProcessingParameterPointCloudLayer,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 
 from ..core.features.names import PAPER_RADIUS, RADIUS_BOUNDS
+from ..core.survey.resources import LEAST_MEMORY, USUAL_MEMORY
 from .base import tr
 from .run import (
     CRS,
     GROUND_POINTS,
     INPUT,
     INTERVAL,
+    MEMORY,
     MODEL,
     POINTS,
     RADIUS,
     RECLASSIFY,
     RESOLUTION,
+    SCHEDULER,
+    SCRATCH,
     SEED,
+    THREADS,
     UNIT,
+    WHOLE_FOLDER,
 )
 
 Parameter = TypeVar("Parameter", bound=QgsProcessingParameterDefinition)
@@ -121,8 +128,8 @@ def cloud_input(title: str = "Point cloud") -> list[QgsProcessingParameterDefini
     return [
         explained(
             QgsProcessingParameterPointCloudLayer(INPUT, tr(title)),
-            "A LAS, LAZ, PLY, PCD or text file from airborne LiDAR or photogrammetry. It is never "
-            "changed.",
+            "From airborne LiDAR or photogrammetry: a LAS, LAZ, PLY, PCD or text file, or a "
+            "virtual point cloud (.vpc) of many tiles. It is never changed.",
         ),
         explained(
             QgsProcessingParameterCrs(CRS, tr("Coordinate system of the cloud"), optional=True),
@@ -136,6 +143,45 @@ def cloud_input(title: str = "Point cloud") -> list[QgsProcessingParameterDefini
             "For a site on a local grid. It holds for all three axes.",
             advanced=True,
         ),
+    ]
+
+
+def whole_folder() -> QgsProcessingParameterDefinition:
+    text = "Takes every LAS and LAZ file beside the chosen one, as the tiles of one survey."
+    return flag(WHOLE_FOLDER, "Use all tiles in its folder", False, text)
+
+
+def resources(*, with_cluster: bool = False) -> list[QgsProcessingParameterDefinition]:
+    folder = QgsProcessingParameterFile(
+        SCRATCH, tr("Working folder"), Qgis.ProcessingFileParameterBehavior.Folder, optional=True
+    )
+    address = QgsProcessingParameterString(SCHEDULER, tr("Dask scheduler"), optional=True)
+    return [
+        number(
+            THREADS, "Threads", None, (1, 1024), "Leave it unset for one to a core.", advanced=True
+        ),
+        number(
+            MEMORY,
+            "Memory in GB",
+            USUAL_MEMORY,
+            (LEAST_MEMORY, 4096.0),
+            "Fewer threads run if they would need more. The size of the survey does not matter.",
+            advanced=True,
+        ),
+        explained(
+            folder,
+            "On a fast disk with about 100 bytes free for each point. By default, the temporary "
+            "folder. A cluster must see it under the same path.",
+            advanced=True,
+        ),
+        *[
+            explained(
+                address,
+                "Such as tls://host:8786, to share the work among many machines.",
+                advanced=True,
+            )
+        ]
+        * with_cluster,
     ]
 
 

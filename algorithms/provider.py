@@ -67,7 +67,7 @@ class BareEarthProvider(QgsProcessingProvider):
             self.addAlgorithm(model)
 
     def supportedOutputPointCloudLayerExtensions(self) -> list[str]:
-        return ["laz", "las"]
+        return ["laz", "las", "vpc"]
 
     def defaultPointCloudFileExtension(self) -> str:
         return "laz"

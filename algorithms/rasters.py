@@ -1,5 +1,6 @@
 """The engine's rasters as files, through QGIS's own GDAL."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import QgsRasterRange
 
-from ..core.errors import BareEarthError
+from ..core.errors import BareEarthError, Interrupted
 from ..core.terrain.raster import NODATA, Piece, RasterGrid
 from .run import Run, wkt_of
 
@@ -24,14 +25,30 @@ GEOTIFF_OPTIONS = [
     "BIGTIFF=IF_SAFER",
 ]
 
+CACHE_BYTES = 200_000_000
+# The size of GDAL's cache before us, and then an entry for each of our open rasters.
+_cache_sizes: list[int] = []
+_lock = threading.Lock()
+
 
 @contextmanager
-def _explaining_failure(problem: str, remedy: str) -> Iterator[None]:
+def _using_gdal(problem: str, remedy: str) -> Iterator[None]:
+    """GDAL's cache would otherwise grow with the raster, to a twentieth of the machine's memory."""
+    with _lock:
+        if not _cache_sizes:
+            _cache_sizes.append(gdal.GetCacheMax())
+        _cache_sizes.append(min(_cache_sizes[0], CACHE_BYTES))
+        gdal.SetCacheMax(_cache_sizes[-1])
     try:
         with gdal.ExceptionMgr(useExceptions=True):
             yield
     except RuntimeError as error:
-        raise BareEarthError(f"{problem} ({error}). {remedy}") from error
+        raise Interrupted(f"{problem} ({error}). {remedy}") from error
+    finally:
+        with _lock:
+            _cache_sizes.pop()
+            if len(_cache_sizes) == 1:
+                gdal.SetCacheMax(_cache_sizes.pop())
 
 
 class _GeoTiffSink:
@@ -54,7 +71,7 @@ def create_geotiff(
     driver, size = gdal.GetDriverByName("GTiff"), (grid.columns, grid.rows)
     kind, predictor, nodata = (gdal.GDT_Byte, 2, 255) if is_byte else (gdal.GDT_Float32, 3, NODATA)
     with (
-        _explaining_failure(f"{path.name} could not be written", "Check that the disk has room."),
+        _using_gdal(f"{path.name} could not be written", "Check that the disk has room."),
         driver.Create(
             str(path), *size, 1, kind, [*GEOTIFF_OPTIONS, f"PREDICTOR={predictor}"]
         ) as file,
@@ -77,6 +94,11 @@ def create_geotiff(
         file.FlushCache()
 
 
+def _window(piece: Piece) -> tuple[int, int, int, int]:
+    rows, columns = piece
+    return columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+
+
 class _BandSource:
     def __init__(
         self, name: str, file: gdal.Dataset, wkt: str, hidden: Sequence[QgsRasterRange]
@@ -91,15 +113,14 @@ class _BandSource:
             *shape, file.GetGeoTransform(), wkt or file.GetProjection(), unit, history
         )
 
+    def holds(self, piece: Piece) -> bool:
+        until = gdal.GDAL_DATA_COVERAGE_STATUS_DATA
+        coverage, _ = self._band.GetDataCoverageStatus(*_window(piece), until)
+        is_empty = coverage == gdal.GDAL_DATA_COVERAGE_STATUS_EMPTY
+        return not is_empty or self._band.GetNoDataValue() is None
+
     def read(self, piece: Piece) -> np.ndarray:
-        rows, columns = piece
-        window = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        coverage, _ = self._band.GetDataCoverageStatus(*window)
-        if (
-            coverage == gdal.GDAL_DATA_COVERAGE_STATUS_EMPTY
-            and self._band.GetNoDataValue() is not None
-        ):
-            return np.full(window[:1:-1], np.nan)  # the space between far patches
+        window = _window(piece)
         heights = self._band.ReadAsArray(*window, buf_type=gdal.GDT_Float64)
         heights[self._band.GetMaskBand().ReadAsArray(*window) == 0] = np.nan
         heights = heights * (self._band.GetScale() or 1) + (self._band.GetOffset() or 0)
@@ -114,7 +135,7 @@ def open_raster(
 ) -> Iterator[_BandSource]:
     """The first band. `wkt` and the extra nodata values in `hidden` are a layer's own settings."""
     with (
-        _explaining_failure(f"{source} cannot be read as a raster", "Export it as a GeoTIFF."),
+        _using_gdal(f"{source} cannot be read as a raster", "Export it as a GeoTIFF."),
         gdal.Open(source) as file,
     ):
         yield _BandSource(Path(source).name, file, wkt, hidden)

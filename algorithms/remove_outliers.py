@@ -11,7 +11,7 @@ from .fewer_points import FewerPoints
 from .run import Run
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
 
 
 class RemoveOutliers(FewerPoints):
@@ -44,7 +44,7 @@ class RemoveOutliers(FewerPoints):
             ),
         ]
 
-    def keep(self, run: Run, cloud: "CloudFile", output: Path, progress: Progress) -> int:
+    def keep(self, run: Run, cloud: "Cloud", output: Path, progress: Progress) -> int:
         from ..core.preparation.outliers import remove_outliers
 
         neighbours, deviations = run.whole(self.NEIGHBOURS), run.number(self.DEVIATIONS)

@@ -17,13 +17,15 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QVariant
 
+from ..core.cloud.endings import VPC
 from ..core.errors import BareEarthError
 from ..core.outputs import Outputs
 from ..core.progress import Progress
+from ..core.survey.resources import Resources
 from . import shown_clouds, styles
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
     from ..core.cloud.units import Assumed
     from ..core.survey.workspace import Workspace
 
@@ -33,6 +35,8 @@ INPUT, OUTPUT, OUTPUT_TABLE = "INPUT", "OUTPUT", "OUTPUT_TABLE"
 RADIUS, SEED, CRS, UNIT = "RADIUS", "SEED", "CRS", "UNIT"
 MODEL, RECLASSIFY, RESOLUTION, INTERVAL = "MODEL", "RECLASSIFY", "RESOLUTION", "INTERVAL"
 POINTS, GROUND_POINTS, PLACES = "POINTS", "GROUND_POINTS", "PLACES_TO_REVIEW"
+WHOLE_FOLDER, THREADS, MEMORY = "WHOLE_FOLDER", "THREADS", "MEMORY"
+SCRATCH, SCHEDULER = "SCRATCH", "SCHEDULER"
 
 # Without this QGIS builds an index beside each input, which we have no use for.
 NO_INDEX = QgsProcessing.LayerOptionsFlag.SkipIndexGeneration
@@ -47,7 +51,7 @@ def map_crs(wkt: str) -> QgsCoordinateReferenceSystem:
 
 
 def is_file(value: object) -> bool:
-    return isinstance(value, str) and os.path.isfile(value)
+    return isinstance(value, str) and os.path.exists(value)
 
 
 def required(output: Path | None) -> Path:
@@ -102,10 +106,11 @@ class Run:
         path = self.algorithm.parameterAsFile(self.parameters, name, self.context)
         return self.outputs.protect(Path(path)) if path else None
 
-    def input_cloud(self, name: str = INPUT) -> "CloudFile":
-        return self._cloud(self.parameters.get(name))
+    def input_cloud(self, name: str = INPUT) -> "Cloud":
+        whole_folder = name == INPUT and self.is_given(WHOLE_FOLDER) and self.flag(WHOLE_FOLDER)
+        return self._cloud(self.parameters.get(name), whole_folder)
 
-    def input_clouds(self, name: str) -> list["CloudFile"]:
+    def input_clouds(self, name: str) -> list["Cloud"]:
         """Of a parameter that takes several, or none."""
         given = self.parameters[name] if self.is_given(name) else []
         # One by one, because QGIS's own list silently leaves out what it cannot open.
@@ -119,7 +124,7 @@ class Run:
         crs = self.algorithm.parameterAsCrs(self.parameters, CRS, self.context)
         return Assumed(wkt_of(crs), layer_wkt, self.choice(UNIT, (None, METRE, FOOT, US_FOOT)))
 
-    def _cloud(self, value: Any) -> "CloudFile":
+    def _cloud(self, value: Any, whole_folder: bool = False) -> "Cloud":
         """QGIS cannot open every file that the engine reads, and the engine explains the rest."""
         from ..core.formats.opening import open_cloud
 
@@ -136,17 +141,32 @@ class Run:
                 )
             if layer:
                 source, layer_wkt = layer.source(), wkt_of(layer.crs())
-        folder = partial(self.outputs.scratch, self.scratch_folder())
-        path = self.outputs.protect(Path(source))
-        return open_cloud(path, self._assumed(layer_wkt), folder, self.progress.held())
+        path = Path(source)
+        if whole_folder and path.is_file():
+            path = path.parent
+        folder = partial(self.outputs.scratch, self._scratch_folder())
+        cloud = open_cloud(path, self._assumed(layer_wkt), folder, self.progress.held())
+        for each in (cloud, *cloud.files):
+            self.outputs.protect(each.path)
+        return cloud
 
-    def scratch_folder(self) -> Path:
-        return Path(QgsProcessingUtils.tempFolder(self.context))
+    def _scratch_folder(self) -> Path:
+        """Beside Processing's own temporary folder, which lasts only until QGIS closes."""
+        chosen = self.text(SCRATCH) if self.is_given(SCRATCH) else ""
+        return Path(chosen) if chosen else Path(QgsProcessingUtils.tempFolder(self.context)).parent
+
+    def resources(self) -> Resources:
+        if not self.algorithm.parameterDefinition(THREADS):
+            return Resources(self._scratch_folder())
+        scheduler = self.text(SCHEDULER).strip() if self.is_given(SCHEDULER) else ""
+        return Resources(
+            self._scratch_folder(), self.whole(THREADS), self.number(MEMORY), scheduler
+        )
 
     def workspace(self) -> AbstractContextManager["Workspace"]:
         from ..core.survey.workspace import open_workspace
 
-        return open_workspace(self.scratch_folder())
+        return open_workspace(self.resources())
 
     def destination(self, name: str, style: styles.Style) -> str:
         """Empty if this output is skipped."""
@@ -165,14 +185,31 @@ class Run:
         self.results[name] = target
         return self.outputs.stage(Path(target))
 
-    def output_cloud(self, name: str, style: styles.Style = styles.POINTS) -> Path | None:
-        from ..core.cloud.writing import check_cloud_name, outdated_indexes
+    def output_cloud(
+        self, name: str, cloud: "Cloud | None", style: styles.Style = styles.POINTS
+    ) -> Path | None:
+        """Where to write points of `cloud`, or new ones."""
+        from ..core.cloud.destination import stage_cloud
 
-        if not (target := self.destination(name, style)):
+        target = self.algorithm.parameterAsOutputLayer(self.parameters, name, self.context)
+        if not target:
             return None
-        check_cloud_name(Path(target))
+        self.results[name] = target
+        is_temporary = Path(target).is_relative_to(QgsProcessingUtils.tempFolder(self.context))
+        if (
+            cloud and cloud.is_tiled and is_temporary
+        ):  # QGIS chose its ending, not knowing of the tiles
+            self._rename(name, target := str(Path(target).with_suffix(VPC)))
+        styles.apply_on_loading(self.context, target, style)
         shown_clouds.check_not_shown(Path(target))
-        return self.outputs.stage(Path(target), outdated_indexes(Path(target)))
+        return stage_cloud(self.outputs, cloud, Path(target))
+
+    def _rename(self, name: str, target: str) -> None:
+        layers = self.context.layersToLoadOnCompletion()
+        if self.results[name] in layers:
+            layers[target] = layers.pop(self.results[name])
+            self.context.setLayersToLoadOnCompletion(layers)
+        self.results[name] = target
 
     def output_raster(self, name: str, style: styles.Style = styles.TERRAIN) -> Path | None:
         if not (target := self.destination(name, style)):

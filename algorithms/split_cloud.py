@@ -11,7 +11,7 @@ from .base import PREPARING, Algorithm
 from .run import OUTPUT, SEED, Run, required
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
     from ..core.preparation.splitting import Rule
 
 METHODS = BY_X, BY_Y, BY_Z, BY_POLYGONS, BY_BLOCKS, AT_RANDOM = (
@@ -84,7 +84,7 @@ class SplitCloud(Algorithm):
             self.addParameter(parameter)
         self.addOutput(parameters.figure(self.TEST_POINTS, "Number of test points"))
 
-    def _rule(self, run: Run, cloud: "CloudFile", progress: Progress) -> "Rule":
+    def _rule(self, run: Run, cloud: "Cloud", progress: Progress) -> "Rule":
         from ..core.preparation import splitting
 
         method, share = run.choice(self.METHOD, METHODS), run.number(self.SHARE) / 100
@@ -112,7 +112,8 @@ class SplitCloud(Algorithm):
         cloud, (planning, writing) = run.input_cloud(), progress.split(1, 2)
         rule = self._rule(run, cloud, planning)
         training, testing = (
-            required(run.output_cloud(name, styles.PLAIN)) for name in (OUTPUT, self.OUTPUT_TEST)
+            required(run.output_cloud(name, cloud, styles.PLAIN))
+            for name in (OUTPUT, self.OUTPUT_TEST)
         )
         tested = run.results[self.TEST_POINTS] = split_cloud(
             cloud, rule, training, testing, writing

@@ -1,13 +1,10 @@
 """bareearth:terrainfromcloud"""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from qgis.core import Qgis, QgsProcessingParameterFeatureSink
 
 from ..core.progress import Progress
-from ..core.terrain.settings import Layer
 from . import parameters, terrain_parameters
 from .base import Algorithm, tr
 from .run import GROUND_POINTS, INTERVAL, PLACES, POINTS, RESOLUTION, Run
@@ -34,11 +31,13 @@ class TerrainFromCloud(Algorithm):
         )
         for parameter in (
             *parameters.cloud_input(),
+            parameters.whole_folder(),
             parameters.resolution(),
             parameters.interval(),
             *parameters.classifying(),
             *terrain_parameters.settings(),
             parameters.smoothing(),
+            *parameters.resources(with_cluster=True),
             parameters.cloud_output(self.OUTPUT_CLOUD, optional=True),
             parameters.dtm_output(self.OUTPUT_DTM, optional=True),
             parameters.contour_output(self.OUTPUT_CONTOURS, optional=True),
@@ -58,22 +57,10 @@ class TerrainFromCloud(Algorithm):
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob
         from .contour_layer import ContourLayer
-        from .rasters import open_raster
 
         job = CloudJob(run, classifies=True, grids=True)
         job.write_cloud(self.OUTPUT_CLOUD)
         job.write_terrain(self.OUTPUT_DTM)
         job.write_review(self.OUTPUT_REVIEW)
         contours = ContourLayer(run, self.OUTPUT_CONTOURS)
-        if not contours.is_wanted:
-            job.finish(progress)
-            return
-        gridding, tracing = progress.split(7, 1)
-        with tempfile.TemporaryDirectory(dir=run.scratch_folder()) as spare:
-            dtm, mask = (
-                job.rasters.setdefault(layer, Path(spare) / f"{layer.name}.tif")
-                for layer in (Layer.DTM, Layer.MASK)
-            )
-            job.finish(gridding)
-            with open_raster(str(dtm)) as source, open_raster(str(mask)) as measured:
-                contours.write(source, measured, tracing)
+        job.finish(progress, contours.write if contours.is_wanted else None)

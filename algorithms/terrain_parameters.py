@@ -19,7 +19,7 @@ from .parameters import choice, explained, flag, number, vector_input
 from .run import RESOLUTION, Run
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
     from ..core.terrain.raster import RasterGrid
 
 METHOD, FILL, CLASSES, LARGEST_GAP = "METHOD", "LEARNED_FILL", "GROUND_CLASSES", "LARGEST_GAP"
@@ -160,7 +160,7 @@ def _classes(text: str) -> tuple[int, ...]:
     return tuple(map(int, words))
 
 
-def _grid_to_match(run: Run, cloud: "CloudFile") -> "RasterGrid":
+def _grid_to_match(run: Run, cloud: "Cloud") -> "RasterGrid":
     from ..core.terrain.dtm import MOST_CELLS
     from .rasters import input_raster
     from .run import map_crs
@@ -179,7 +179,7 @@ def _grid_to_match(run: Run, cloud: "CloudFile") -> "RasterGrid":
     return grid
 
 
-def settings_of(run: Run, cloud: "CloudFile") -> TerrainSettings:
+def settings_of(run: Run, cloud: "Cloud") -> TerrainSettings:
     from .drawn import Drawn
 
     boundary = constraints = None

@@ -11,7 +11,7 @@ from .fewer_points import FewerPoints
 from .run import Run
 
 if TYPE_CHECKING:
-    from ..core.cloud.reading import CloudFile
+    from ..core.cloud.reading import Cloud
 
 
 class ThinCloud(FewerPoints):
@@ -41,7 +41,7 @@ class ThinCloud(FewerPoints):
             ),
         ]
 
-    def keep(self, run: Run, cloud: "CloudFile", output: Path, progress: Progress) -> int:
+    def keep(self, run: Run, cloud: "Cloud", output: Path, progress: Progress) -> int:
         from ..core.preparation.thinning import thin_cloud
 
         density, first_only = run.number(self.DENSITY), run.flag(self.FIRST_RETURNS)

@@ -109,6 +109,7 @@ def study_parameters(*, advanced: bool) -> list[QgsProcessingParameterDefinition
         ),
         *cluster_parameters(advanced=True),
         parameters.seed(),
+        *parameters.resources(),
     ]
 
 
@@ -167,6 +168,7 @@ class StudyInputs:
 
     @contextmanager
     def study(self, progress: Progress) -> Iterator["Study"]:
+        from ..core.survey.loading import Keep, load_survey
         from ..core.training.sample import Site
         from ..core.training.study import Study
 
@@ -177,7 +179,9 @@ class StudyInputs:
             # Labelled noise is kept: it will be among the points that the model has to judge.
             sites = [
                 Site(
-                    work.load(cloud, step, keep_details=details, keep_noise=not marks), marks, test
+                    load_survey(cloud, work, step, Keep(noise=not marks, details=details)),
+                    marks,
+                    test,
                 )
                 for (cloud, marks, test), step in zip(self._sources, steps, strict=True)
             ]

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ..core.errors import BareEarthError
+from ..core.errors import Interrupted
 from . import styles
 from .run import Run, map_crs
 
@@ -72,7 +72,7 @@ class VectorOutput:
             fast = QgsFeatureSink.Flag.FastInsert
             is_whole = all(sink.addFeature(feature(*row), fast) for row in rows)
             if not (is_whole and sink.flushBuffer()):
-                raise BareEarthError(
+                raise Interrupted(
                     f"{Path(target).name} could not be written ({sink.lastError()}). "
                     "Check that the disk has room, or choose a GeoPackage."
                 )

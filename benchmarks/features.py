@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.cloud.reading import CloudFile
 from ..core.features.names import LOCAL, PAPER_RADIUS
-from ..core.survey.executor import thread_count
+from ..core.survey.resources import Resources
 from . import peers
 from .timing import compare, our_command
 
@@ -27,7 +27,7 @@ def main() -> None:
             same = ",".join(str(LOCAL.index(name)) for name in SAME_AS_PDAL)
             commands = {
                 "pdal": peers.covariance(
-                    source, output.with_stem("pdal"), in_own_unit, thread_count()
+                    source, output.with_stem("pdal"), in_own_unit, Resources().thread_count()
                 ),
                 "the same four features": [*ours, f"FEATURES={same}"],
                 "the paper's features": ours,

@@ -20,6 +20,7 @@ from ..core.learning.choices import Learner
 from ..core.learning.model import Model, StagedModel
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
+from ..core.survey.loading import Keep, load_survey
 from ..core.survey.places import Places
 from ..core.survey.workspace import open_workspace
 from ..core.training.recipe import Recipe
@@ -34,7 +35,7 @@ REACH = 15.0  # metres from its worst square
 
 def train(source: Path, marks: Marks | None, start: StagedModel) -> Model:
     with open_workspace() as work:
-        site = Site(work.load(CloudFile(source), Progress(), keep_noise=not marks), marks)
+        site = Site(load_survey(CloudFile(source), work, Progress(), Keep(noise=not marks)), marks)
         study = Study([site], Recipe(start, folds=2), work.executor, Progress())
         (trial,) = study.trials([Learner.XGBOOST], Progress())
         return study.trained(trial, Progress())[0]

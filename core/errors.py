@@ -7,3 +7,7 @@ class BareEarthError(Exception):
 
 class Cancelled(Exception):  # noqa: N818
     """The user stopped the job."""
+
+
+class Interrupted(BareEarthError):  # noqa: N818
+    """Something outside the job stopped it, so the work that it has done is worth keeping."""

@@ -1,4 +1,4 @@
-"""The steps from a cloud to its ground and terrain, over one decoding of the file."""
+"""The steps from a cloud to its ground and terrain, over one decoding of its files."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
@@ -6,24 +6,34 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .cloud.reading import CloudFile
+from .cloud.points import POINT
+from .cloud.reading import Cloud
 from .cloud.writing import check_copyable
+from .digests import digest, engine_digest
 from .ground.classified_cloud import write_classified
 from .ground.classify import ClassCounts, classify_survey
 from .ground.marks import Marks
 from .learning.model import Model, PaperModel
 from .progress import Progress
 from .survey.executor import Executor
+from .survey.loading import Keep, load_survey
+from .survey.resources import Resources
 from .survey.survey import Survey
-from .survey.workspace import open_workspace
+from .survey.workspace import Workspace, open_workspace
 from .terrain.dtm import check_resolution, plan_dtm
-from .terrain.landxml import write_landxml
 from .terrain.layers import write_layers
-from .terrain.raster import RasterGrid, RasterSink
+from .terrain.raster import RasterGrid, RasterSink, RasterSource
+from .terrain.scratch_raster import ScratchRaster
 from .terrain.settings import Layer, TerrainSettings
 
 if TYPE_CHECKING:
     from .quality.review import Place
+
+GROUND_BYTES = 30  # of working space for a point in one index of the ground
+RASTER_BYTES = 16  # for a point, in the terrain model and its mask at the usual cell size
+
+# Given the terrain model and its mask.
+Contouring = Callable[[RasterSource, RasterSource, Executor, Progress], None]
 
 
 @dataclass(frozen=True)
@@ -44,86 +54,129 @@ class Gridding:
     landxml: Path | None = None
     landxml_tolerance: float = 0.0  # in the unit of the heights
     with_review: bool = False
+    contouring: Contouring | None = None
+
+    @property
+    def has_doubts(self) -> bool:
+        return self.with_review or Layer.ERROR in self.rasters
+
+    @property
+    def shares(self) -> list[float]:
+        """Of its steps in the time, where classifying takes ten."""
+        draws, traces = bool(self.rasters or self.contouring), bool(self.contouring)
+        return [
+            1,
+            9 * self.has_doubts,
+            self.with_review,
+            4 * draws,
+            2 * traces,
+            30 * bool(self.landxml),
+        ]
 
 
 @dataclass
 class Summary:
+    density: float  # points per square metre
     counts: ClassCounts | None = None
     resolution: float | None = None
     review: list["Place"] = field(default_factory=list)
 
 
 def _make_terrain(
-    survey: Survey, gridding: Gridding, summary: Summary, executor: Executor, progress: Progress
+    survey: Survey, gridding: Gridding, summary: Summary, work: Workspace, progress: Progress
 ) -> None:
-    has_doubts = gridding.with_review or Layer.ERROR in gridding.rasters
-    indexing, doubting, reviewing, drawing, thinning = progress.split(
-        1,
-        6 * has_doubts,
-        gridding.with_review,
-        3 * bool(gridding.rasters),
-        10 * bool(gridding.landxml),
-    )
-    plan, errors = plan_dtm(survey, gridding.settings, executor, indexing), None
+    indexing, doubting, reviewing, drawing, tracing, thinning = progress.split(*gridding.shares)
+    plan, errors = plan_dtm(survey, gridding.settings, work.executor, indexing), None
     summary.resolution = plan.resolution
-    if has_doubts:
+    if gridding.has_doubts:
         from .quality.uncertainty import Uncertainty
 
-        uncertainty = Uncertainty(plan, executor, doubting)
+        uncertainty = Uncertainty(plan, work, doubting)
         errors = uncertainty.errors
         if gridding.with_review:
             from .quality.review import places_to_review
 
             summary.review = places_to_review(uncertainty, reviewing)
-    if gridding.rasters:
-        unitless = replace(plan.grid, height_unit="")
-        with ExitStack() as files:
-            sinks = {
-                layer: files.enter_context(create(plan.grid if layer.is_height else unitless))
-                for layer, create in gridding.rasters.items()
-            }
-            write_layers(plan, sinks, errors, executor, drawing)
+
+    name, unitless = f"The terrain of {survey.cloud.path.name}", replace(plan.grid, height_unit="")
+    traced = {
+        layer: ScratchRaster(name, plan.grid, work.new_folder())
+        for layer in (Layer.DTM, Layer.MASK)
+        if gridding.contouring
+    }
+    with ExitStack() as files:
+        sinks = [
+            (layer, files.enter_context(create(plan.grid if layer.is_height else unitless)))
+            for layer, create in gridding.rasters.items()
+        ]
+        if sinks or traced:
+            write_layers(plan, [*sinks, *traced.items()], errors, work, drawing)
+    if gridding.contouring:
+        gridding.contouring(traced[Layer.DTM], traced[Layer.MASK], work.executor, tracing)
     if gridding.landxml:
+        from .terrain.landxml import write_landxml
+
         write_landxml(plan, gridding.landxml_tolerance, gridding.landxml, thinning)
 
 
+def _job_name(cloud: Cloud, classifying: Classifying | None) -> str:
+    """The files' contents and the terrain's settings are in the names of their own tasks."""
+    output, units = classifying.output if classifying else None, cloud.units
+    return digest(
+        engine_digest(),
+        cloud.path.resolve(),
+        (units.wkt, units.own_wkt(), units.horizontal, units.vertical),
+        classifying and replace(classifying, output=None),
+        output and output.suffix.lower(),
+    )
+
+
+def _room_needed(cloud: Cloud, keep: Keep, gridding: Gridding | None) -> float:
+    """Bytes of working space after reading, if every point is ground. Cells are guessed at."""
+    indexes = 1 + 2 * gridding.has_doubts if gridding else 0
+    each = POINT.itemsize + 4 + indexes * GROUND_BYTES + bool(gridding) * RASTER_BYTES
+    on_disk = sum(file.stored_as.stat().st_size for file in cloud.files)
+    return each * cloud.count + keep.records * on_disk
+
+
 def process_cloud(
-    cloud: CloudFile,
+    cloud: Cloud,
     progress: Progress,
     *,
     classifying: Classifying | None = None,
     gridding: Gridding | None = None,
-    scratch: Path | None = None,
-    threads: int | None = None,
+    resources: Resources | None = None,
 ) -> Summary:
-    """Classify, make terrain, or both. Working files go in a folder under `scratch`."""
-    output, summary = classifying.output if classifying else None, Summary()
+    """Classify, make terrain, or both. A run that was interrupted goes on where it stopped."""
+    output = classifying.output if classifying else None
     if output:
         check_copyable(cloud)
     reading, finding, writing, making = progress.split(
-        3, 5 * bool(classifying), 2 * bool(output), 5 * bool(gridding)
+        8, 10 * bool(classifying), 5 * bool(output), sum(gridding.shares) if gridding else 0
     )
-    with open_workspace(scratch, threads) as work:
-        executor, afresh = work.executor, bool(classifying and classifying.afresh)
-        survey = work.load(
-            cloud,
-            reading,
-            keep_records=bool(output),
-            keep_noise=afresh,
-            keep_details=bool(classifying and isinstance(classifying.model, PaperModel)),
-        )
-        if gridding and gridding.rasters:
+    keep = Keep(
+        records=bool(output),
+        noise=bool(classifying and classifying.afresh),
+        details=bool(classifying and isinstance(classifying.model, PaperModel)),
+    )
+    inputs = [file.stored_as for file in cloud.files]
+    with open_workspace(resources, progress, _job_name(cloud, classifying), inputs) as work:
+        if not cloud.damage:
+            work.forget_unless([file.fingerprint for file in cloud.files])
+        survey = load_survey(cloud, work, reading, keep, _room_needed(cloud, keep, gridding))
+        summary = Summary(survey.count() / survey.area())
+        if gridding and (gridding.rasters or gridding.contouring):
             check_resolution(survey, gridding.settings)
         if classifying:
             counts = summary.counts = classify_survey(
-                survey, classifying.model, executor, finding, afresh=afresh, marks=classifying.marks
+                survey, classifying.model, work, finding, afresh=keep.noise, marks=classifying.marks
             )
             progress.say(
                 f"Ground: {counts.ground:,} points ({counts.ground / counts.points:.1%}). "
                 f"Noise found: {counts.noise:,}. Left in their own class: {counts.kept:,}."
             )
             if output:
-                write_classified(survey, output, classifying.with_confidence, executor, writing)
+                write_classified(survey, output, classifying.with_confidence, work, writing)
         if gridding:
-            _make_terrain(survey, gridding, summary, executor, making)
+            _make_terrain(survey, gridding, summary, work, making)
     return summary

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 from .errors import Cancelled
@@ -12,6 +12,9 @@ class Listener(Protocol):
     def advance(self, fraction: float) -> None: ...
 
     def say(self, message: str) -> None: ...
+
+    def show(self, status: str) -> None:
+        """How far the job has got, which the next status outdates."""
 
     def warn(self, message: str) -> None: ...
 
@@ -24,6 +27,9 @@ class Silent:
         pass
 
     def say(self, message: str) -> None:
+        pass
+
+    def show(self, status: str) -> None:
         pass
 
     def warn(self, message: str) -> None:
@@ -41,25 +47,34 @@ class Progress:
     start: float = 0.0
     end: float = 1.0
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """On another machine, nobody listens."""
+        return Progress, ()
+
     def split(self, *shares: float) -> list["Progress"]:
         """Consecutive steps, in proportion to their shares."""
-        marks = [self._at(sum(shares[:count]) / sum(shares)) for count in range(len(shares) + 1)]
+        total = sum(shares)
+        marks = [self.at(reached / total) for reached in accumulate(shares, initial=0)]
         return [replace(self, start=a, end=b) for a, b in pairwise(marks)]
 
     def held(self) -> "Progress":
         """For a part that may be cancelled, but should not move the bar."""
         return replace(self, start=math.nan)
 
-    def _at(self, fraction: float) -> float:
+    def at(self, fraction: float) -> float:
+        """The place on the whole bar."""
         return self.start + (self.end - self.start) * fraction
 
     def advance(self, fraction: float) -> None:
         self.check()
         if not math.isnan(self.start):
-            self.listener.advance(self._at(fraction))
+            self.listener.advance(self.at(fraction))
 
     def say(self, message: str) -> None:
         self.listener.say(message)
+
+    def show(self, status: str) -> None:
+        self.listener.show(status)
 
     def warn(self, message: str) -> None:
         self.listener.warn(message)

@@ -24,7 +24,6 @@ from ..core.progress import Progress
 from ..core.quality.assessment import REACH
 from ..core.quality.uncertainty import LEAST_ERROR, SHIPPED_ERRORS, WRONG, ErrorModel, Evidence
 from ..core.survey.executor import open_executor
-from ..core.survey.scratch import ScratchArray
 from ..core.terrain.dtm import plan_dtm
 from ..core.terrain.gaps import find_gaps
 from ..core.terrain.ground_index import index_ground
@@ -52,12 +51,11 @@ def training_rows(
     example, progress, parts = make(seed), Progress(), []
     if not examples.is_usable(example):
         return None
-    with survey_of(example.cloud) as (survey, executor):
-        truth = ScratchArray(survey.folder / "truth", np.uint8)
-        truth.write(0, survey.classes.read(0, survey.cloud.count))
+    with survey_of(example.cloud) as (survey, work):
+        executor = work.executor
         try:
-            true_ground = index_ground(survey, truth, executor, progress, (GROUND, WATER))
-            classify_survey(survey, model, executor, progress, afresh=True)
+            true_ground = index_ground(survey, survey.classes, executor, progress, (GROUND, WATER))
+            classify_survey(survey, model, work, progress, afresh=True)
             plan = plan_dtm(survey, TerrainSettings(), executor, progress)
         except BareEarthError:  # a cut may have no ground
             return None

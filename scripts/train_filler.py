@@ -29,8 +29,8 @@ EPOCHS = 30
 
 def _terrain(cloud: LabelledCloud, window: Window | None) -> tuple[Window, np.ndarray, np.ndarray]:
     """The TIN and its gaps."""
-    with survey_of(cloud) as (survey, executor):
-        plan = plan_dtm(survey, TerrainSettings(), executor, Progress())
+    with survey_of(cloud) as (survey, work):
+        plan = plan_dtm(survey, TerrainSettings(), work.executor, Progress())
         x, y, _ = plan.ground.hull.T
         window = window or window_round(x, y, plan.working_size, 0)
         return window, plan.tin(window), find_gaps(plan.ground, window).is_gap

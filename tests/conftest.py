@@ -1,3 +1,5 @@
+import tempfile
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,15 @@ from support import write_las
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_temporary_folder(tmp_path_factory):
+    """Interrupted jobs leave their work there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", folder := str(tmp_path_factory.mktemp("temporary")))
+        patch.setattr(tempfile, "tempdir", folder)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """Run the plugin's algorithms in QGIS."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +35,40 @@ def as_text(parameters):
 def run(name, context=None, feedback=None, **parameters):
     context, feedback = context or QgsProcessingContext(), feedback or QgsProcessingFeedback()
     return algorithm(name).run(as_text(parameters), context, feedback, {}, False)[0]
+
+
+KILLED_RUN = """
+import os, signal, sys
+from qgis.core import QgsApplication
+import bareearth
+from running import Log, run
+application = QgsApplication([], False)
+application.initQgis()
+plugin = bareearth.classFactory(None)
+plugin.initProcessing()
+log = Log(lambda done: done > float(sys.argv[1]) and os.kill(os.getpid(), signal.SIGKILL))
+run("terrainfromcloud", feedback=log, **dict(each.split("=") for each in sys.argv[2:]))
+"""
+
+
+def killed_run(percent, parameters):
+    """The exit status of the main job in a process that is killed when it has got so far."""
+    arguments = [str(percent), *(f"{key}={value}" for key, value in parameters.items())]
+    command = [sys.executable, "-c", KILLED_RUN, *arguments]
+    return subprocess.run(command, cwd=Path(__file__).parent).returncode
+
+
+class Log(QgsProcessingFeedback):
+    def __init__(self, on_progress=None):
+        super().__init__()
+        self.text = ""
+        if on_progress:
+            self.progressChanged.connect(on_progress)
+
+    def pushInfo(self, message):  # noqa: N802
+        self.text += message + "\n"
+
+    pushWarning = setProgressText = pushInfo  # noqa: N815
 
 
 def polygons(rows, field="ground:string", crs="EPSG:32632"):

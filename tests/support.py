@@ -14,6 +14,7 @@ from bareearth.core.formats.opening import open_cloud
 from bareearth.core.job import Classifying, Gridding, process_cloud
 from bareearth.core.learning.model_file import load_model
 from bareearth.core.progress import Progress
+from bareearth.core.survey.resources import Resources
 from bareearth.core.terrain.settings import Layer, TerrainSettings
 
 ORIGIN = np.array([512_000.0, 5_400_960.0, 200.0])
@@ -53,6 +54,9 @@ class Raster:
     def write(self, piece, heights):
         self.heights[piece] = heights
 
+    def holds(self, piece):
+        return np.isfinite(self.heights[piece]).any()
+
     def read(self, piece):
         return self.heights[piece].copy()
 
@@ -61,10 +65,12 @@ class Raster:
         return x - origin[0], y - origin[1]
 
 
-def classify(source, *, model=None, afresh=False, threads=None, ending=".laz"):
+def classify(source, *, model=None, afresh=False, threads=0, ending=".laz"):
     output = source.with_name(f"{source.stem}-classified{ending}")
     classifying = Classifying(load_model(model), output, afresh)
-    process_cloud(CloudFile(source), Progress(), classifying=classifying, threads=threads)
+    process_cloud(
+        CloudFile(source), Progress(), classifying=classifying, resources=Resources(threads=threads)
+    )
     return output
 
 

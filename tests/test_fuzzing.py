@@ -13,13 +13,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bareearth.core.cloud.units import Assumed
+from bareearth.core.cloud.vpc import write_vpc
 from bareearth.core.errors import BareEarthError
 from bareearth.core.evidence.checkpoint_columns import read_checkpoints
 from bareearth.core.evidence.point_lists import read_point_list
 from bareearth.core.features.ground_surface import FEATURE_COUNT
+from bareearth.core.formats.opening import open_cloud
 from bareearth.core.learning.model import PaperModel
 from bareearth.core.learning.model_file import load_model
-from support import converted
+from bareearth.core.progress import Progress
+from support import converted, write_las
+from tiling import write_list
 
 ROUNDS = 300
 TOKENS = (
@@ -88,6 +93,19 @@ def test_clouds_and_checkpoints(tmp_path):
     for name, data in CLOUDS:
         (tmp_path / name).write_bytes(data)
         assert len(converted(tmp_path / name)) == 3
+    assert fuzz(attempt) > 10
+
+
+def test_virtual_point_clouds(tmp_path):
+    tiles = [write_las(tmp_path / name, np.eye(3)) for name in ("a.laz", "b.las")]
+    write_vpc(path := tmp_path / "list.vpc", tiles, "")
+    lists = path.read_bytes(), write_list(path, ["a.laz", tiles[1].as_uri()]).read_bytes()
+
+    def attempt(rng):
+        path.write_bytes(damaged(rng.choice(lists), rng))
+        cloud = open_cloud(path, Assumed(), lambda: tmp_path, Progress())
+        assert sum(len(chunk) for _, chunk in cloud.numbered_chunks(Progress())) in (3, 6)
+
     assert fuzz(attempt) > 10
 
 

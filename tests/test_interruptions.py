@@ -1,14 +1,12 @@
 """After a full disk or a kill, earlier files are as they were."""
 
 import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from running import run
+from running import killed_run, run
 
 pytestmark = pytest.mark.usefixtures("qgis")
 OUTPUTS = {
@@ -64,23 +62,6 @@ def test_a_full_disk_is_a_clear_failure(farm_file, earlier, tmp_path, cue, outpu
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"] * len(OUTPUTS)
 
 
-KILLED_RUN = """
-import os, signal, sys
-from qgis.core import QgsApplication, QgsProcessingFeedback
-import bareearth
-from running import run
-application = QgsApplication([], False)
-application.initQgis()
-plugin = bareearth.classFactory(None)
-plugin.initProcessing()
-feedback = QgsProcessingFeedback()
-feedback.progressChanged.connect(lambda done: done > 90 and os.kill(os.getpid(), signal.SIGKILL))
-run("terrainfromcloud", feedback=feedback, **dict(each.split("=") for each in sys.argv[1:]))
-"""
-
-
-def test_a_kill_while_writing_leaves_earlier_files(farm_file, earlier):
-    arguments = [f"{key}={value}" for key, value in {"INPUT": farm_file, **earlier}.items()]
-    done = subprocess.run([sys.executable, "-c", KILLED_RUN, *arguments], cwd=Path(__file__).parent)
-    assert done.returncode == -9
+def test_a_kill_while_writing_leaves_earlier_files(farm_file, earlier, tmp_path):
+    assert killed_run(90, {"INPUT": farm_file, "SCRATCH": tmp_path / "work", **earlier}) == -9
     assert [Path(path).read_text() for path in earlier.values()] == ["earlier"] * len(OUTPUTS)

@@ -11,3 +11,5 @@ WATER = 9
 OVERLAP = 12
 BRIDGE = 17
 HIGH_NOISE = 18
+
+FIRST_MODERN_FORMAT = 6  # older point formats have five bits for the class, and no high noise

@@ -19,6 +19,12 @@ def is_pointwise(header: laspy.LasHeader) -> bool:
     return int.from_bytes(laszip_record(header)[:2], "little") == POINTWISE
 
 
+def has_even_chunks(header: laspy.LasHeader) -> bool:
+    return not (
+        is_pointwise(header) or lazrs.LazVlr(laszip_record(header)).uses_variable_size_chunks()
+    )
+
+
 def true_count(path: Path, header: laspy.LasHeader) -> int:
     stated = header.point_count
     if not header.are_points_compressed:

@@ -1,7 +1,7 @@
 """Write a cloud again with more dimensions, in a layout that QGIS opens."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -85,7 +85,7 @@ def open_with_dimensions(
 
 
 def write_with_dimensions(
-    source: CloudFile, added: np.dtype, chunks: Iterable[tuple[np.ndarray, np.ndarray]], path: Path
+    source: CloudFile, added: np.dtype, chunks: Iterable[Sequence[np.ndarray]], path: Path
 ) -> None:
     """`chunks` gives the source's raw records, each with an array of `added`."""
     bring_waveforms(source, path)

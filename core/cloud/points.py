@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from .classes import UNCLASSIFIED
+from ..kernels import kernel
+from .classes import HIGH_NOISE, LOW_NOISE, UNCLASSIFIED
 
 POINT = np.dtype(
     [
         ("x", np.float64),  # metres
         ("y", np.float64),
         ("z", np.float32),  # exact to half a millimetre up to 8,000 m
-        ("index", np.uint32),  # place in the chunk that it was read in
+        ("index", np.uint32),  # where it was before the last sorting
         ("echo", np.uint8),
         ("green", np.uint8),  # green's share of the colour, 1 to 255; 0 without colour
         ("label", np.uint8),  # LAS class
@@ -27,6 +28,26 @@ def xyz_of(points: np.ndarray) -> np.ndarray:
     return np.column_stack([points["x"], points["y"], points["z"]])
 
 
+@kernel
+def _echo(number: int, count: int) -> int:
+    if number == 0 or count <= 1:
+        return ONLY_ECHO
+    return EARLY_ECHO if number < count else LAST_ECHO
+
+
+@kernel
+def _green(red: int, green: int, blue: int) -> int:
+    """A share reads the same in 8-bit and 16-bit colour, and black is no colour."""
+    return 1 + int(254 * green / (red + green + blue)) if red + green + blue else 0
+
+
+@kernel
+def _describe(points: np.ndarray, returns: np.ndarray, colour: np.ndarray) -> None:
+    for index in range(len(points)):
+        points[index].echo = _echo(returns[0, index], returns[1, index])
+        points[index].green = _green(colour[0, index], colour[1, index], colour[2, index])
+
+
 def make_points(
     x: np.ndarray,
     y: np.ndarray,
@@ -37,16 +58,60 @@ def make_points(
     colour: tuple[np.ndarray, ...] | None = None,
 ) -> np.ndarray:
     """An array of POINT. `returns` is (return number, number of returns); `colour` is (R, G, B)."""
-    points = np.zeros(len(x), POINT)
+    points, nothing = np.zeros(len(x), POINT), np.zeros((3, len(x)), np.int64)
     points["x"], points["y"], points["z"], points["label"] = x, y, z, label
     points["index"] = np.arange(len(x), dtype=np.uint32)
-    if returns is not None:
-        number, count = returns
-        one_of_many = (number > 0) & (count > 1)
-        points["echo"] = one_of_many.view(np.uint8) + (one_of_many & (number < count))
-    if colour is not None:
-        red, green, blue = (band.astype(np.float32) for band in colour)
-        total = red + green + blue
-        # A share reads the same in 8-bit and 16-bit colour, and black is no colour.
-        points["green"] = (total > 0) + 254 * green / np.maximum(total, 1)
+    _describe(
+        points,
+        *(
+            nothing if each is None else np.array(each, np.int64, order="C")
+            for each in (returns, colour)
+        ),
+    )
     return points
+
+
+@kernel
+def _word(raw: np.ndarray, index: int, at: int) -> int:
+    return raw[index, np.uint64(at)] + 256 * np.int64(raw[index, np.uint64(at + 1)])
+
+
+@kernel
+def decode_records(
+    raw: np.ndarray,
+    scaling: np.ndarray,
+    metres: tuple[float, float],
+    is_modern: bool,
+    red_at: int,
+    keep_noise: bool,
+) -> tuple[np.ndarray, float]:
+    """The usable points of (n, size) bytes of LAS records, and the largest coordinate of any.
+
+    `scaling` is the scales and the offsets, `metres` is the horizontal and vertical unit, and
+    `red_at` is zero if there is no colour.
+    """
+    points, count, farthest = np.empty(len(raw), POINT), 0, 0.0
+    for index in range(len(raw)):
+        x = np.int32(_word(raw, index, 0) | _word(raw, index, 2) << 16) * scaling[0, 0]
+        y = np.int32(_word(raw, index, 4) | _word(raw, index, 6) << 16) * scaling[0, 1]
+        z = np.int32(_word(raw, index, 8) | _word(raw, index, 10) << 16) * scaling[0, 2]
+        # In whole millionths, a place reads the same from tiles with different offsets.
+        x = np.rint((x + scaling[1, 0]) * 1e6) / 1e6 * metres[0]
+        y = np.rint((y + scaling[1, 1]) * 1e6) / 1e6 * metres[0]
+        z = np.rint((z + scaling[1, 2]) * 1e6) / 1e6 * metres[1]
+        size = abs(x) + abs(y) + abs(z)
+        farthest = max(farthest, size) if size == size else np.inf
+        returns, flags = raw[index, 14], raw[index, 15]
+        if is_modern:
+            echo, label, withheld = _echo(returns & 15, returns >> 4), raw[index, 16], flags & 4
+        else:
+            echo, label, withheld = _echo(returns & 7, returns >> 3 & 7), flags & 31, flags & 128
+        if withheld or (not keep_noise and np.int64(label) in (LOW_NOISE, HIGH_NOISE)):
+            continue
+        point, count = points[count], count + 1
+        point.x, point.y, point.z, point.index = x, y, z, index
+        point.echo, point.label, point.green = echo, label, 0
+        if red_at:
+            red, green = _word(raw, index, red_at), _word(raw, index, red_at + 2)
+            point.green = _green(red, green, _word(raw, index, red_at + 4))
+    return points[:count], farthest

@@ -1,22 +1,27 @@
-"""Read a LAS or LAZ file in chunks."""
+"""Read LAS and LAZ files in chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import laspy
 import numpy as np
 
-from ..errors import BareEarthError, Cancelled
+from ..digests import digest
+from ..errors import BareEarthError, Cancelled, Interrupted
 from ..progress import Progress
-from .classes import HIGH_NOISE, LOW_NOISE
-from .counting import is_pointwise, true_count
-from .points import DETAIL, make_points
+from .classes import FIRST_MODERN_FORMAT
+from .counting import has_even_chunks, is_pointwise, true_count
+from .points import DETAIL, decode_records
 from .units import Assumed, Units, read_units
 
 # Ten of LAZ's own chunks. lazrs holds the GIL while it works, so more would stall QGIS's window.
 CHUNK_POINTS = 500_000
 FIRST_POINTS = 20_000  # that the units are checked by
+MOST_NAMED = 20  # damaged tiles
+
+Layers = laspy.DecompressionSelection
+POINT_LAYERS = Layers.base() | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS | Layers.RGB
 
 
 @contextmanager
@@ -44,25 +49,92 @@ def cut_short(path: Path, found: int, count: int) -> BareEarthError:
     )
 
 
-class CloudFile:
+class Cloud:
+    """One file or many, on one map."""
+
+    path: Path
+    files: list["CloudFile"]
+    count: int
+    units: Units
+    damage: Sequence[str] = ()  # what is wrong with the tiles that are not among its files
+    is_tiled = False
+
+    @property
+    def plain_size(self) -> int:
+        """Bytes, without compression."""
+        return sum(file.count * file.header.point_format.size for file in self.files)
+
+    def describe(self) -> str:
+        return f"{self.count:,} points{f' in {len(self.files):,} tiles' * self.is_tiled}."
+
+    def refuse(self, damage: Sequence[str]) -> None:
+        if faults := list(dict.fromkeys(damage)):
+            more = f" And {len(faults) - MOST_NAMED:,} more." * (len(faults) > MOST_NAMED)
+            raise Interrupted(
+                f"Not every tile of {self.path} can be read. {' '.join(faults[:MOST_NAMED])}{more}"
+            )
+
+    def numbered_chunks(
+        self, progress: Progress
+    ) -> Iterator[tuple[int, laspy.ScaleAwarePointRecord]]:
+        """Each chunk with the number of its first point."""
+        self.refuse(self.damage)
+        start = 0
+        for file in self.files:
+            for records in file.chunks():
+                progress.advance(start / self.count)
+                yield start, records
+                start += len(records)
+
+    def _check_place(self, farthest: float) -> None:
+        if not farthest < 1e9:
+            raise BareEarthError(
+                f"{self.path} has coordinates that lie nowhere on Earth. "
+                "Check its scale and offset, or give its true coordinate system, under Advanced."
+            )
+
+    def in_metres(self, records: laspy.ScaleAwarePointRecord) -> tuple[np.ndarray, ...]:
+        x, y, z = self.units.to_metres(*(np.asarray(records[axis]) for axis in "xyz"))
+        self._check_place(np.max([np.abs(axis).max() for axis in (x, y, z)]))
+        return x, y, z
+
+
+class CloudFile(Cloud):
     def __init__(
-        self, path: Path, assumed: Assumed | None = None, stored_as: Path | None = None
+        self,
+        path: Path,
+        assumed: Assumed | None = None,
+        stored_as: Path | None = None,
+        *,
+        is_tile: bool = False,
     ) -> None:
-        """`stored_as` is the LAS file that another format was converted to."""
-        self.path, self._file = path, stored_as or path
+        """`stored_as` is the LAS file that another format was converted to.
+
+        A tile may be empty, and gets its units from its set.
+        """
+        self.path, self.stored_as, self.files = path, (stored_as or path).absolute(), [self]
         with explaining_failure(path):
-            with self._file.open("rb") as file:
+            found = path.stat()
+            with self.stored_as.open("rb") as file:
                 self.header: laspy.LasHeader = laspy.LasHeader.read_from(file, read_evlrs=True)
-            self.count: int = true_count(self._file, self.header)
+            self.count = true_count(self.stored_as, self.header)
+        times = found.st_mtime_ns, found.st_ctime_ns  # a copy can keep the first
+        self.fingerprint = digest(path.resolve(), found.st_size, times, self.count)
+        if not is_tile:
             if not self.count:
                 raise BareEarthError(f"{path} has no points. Choose another cloud.")
-            with self._open() as reader:
-                first = self._read(reader, min(self.count, FIRST_POINTS), 0)
-        self._stores_colour = "red" in self.header.point_format.dimension_names
-        xyz = np.column_stack([first.x, first.y, first.z])
-        self.units: Units = read_units(path, self.header, xyz, assumed or Assumed())
+            self.units = self.read_units(assumed or Assumed())
 
-    def _open(self) -> laspy.LasReader:
+    def read_units(self, assumed: Assumed) -> Units:
+        first, *_ = self.chunks(0, min(self.count, FIRST_POINTS), whole=False)
+        xyz = np.column_stack([first.x, first.y, first.z])
+        return read_units(self.path, self.header, xyz, assumed)
+
+    @property
+    def can_seek(self) -> bool:
+        return not self.header.are_points_compressed or has_even_chunks(self.header)
+
+    def _open(self, whole: bool) -> laspy.LasReader:
         backend = None
         if is_pointwise(self.header):  # lazrs panics on these
             if not laspy.LazBackend.Laszip.is_available():
@@ -71,62 +143,52 @@ class CloudFile:
                     "library laszip. Install it, or convert the file with pdal:convertformat."
                 )
             backend = laspy.LazBackend.Laszip
-        reader = laspy.open(self._file, laz_backend=backend, read_evlrs=False)
+        reader = laspy.open(
+            self.stored_as,
+            laz_backend=backend,
+            read_evlrs=False,
+            decompression_selection=Layers.all() if whole else POINT_LAYERS,
+        )
         reader.header.point_count = self.count
         return reader
 
-    def _read(self, reader: laspy.LasReader, count: int, done: int) -> laspy.ScaleAwarePointRecord:
-        records = reader.read_points(count)
-        if len(records) < count:
-            raise cut_short(self.path, done + len(records), self.count)
-        return records
-
-    def chunks(self) -> Iterator[laspy.ScaleAwarePointRecord]:
-        with explaining_failure(self.path), self._open() as reader:
-            for done in range(0, self.count, CHUNK_POINTS):
-                yield self._read(reader, min(CHUNK_POINTS, self.count - done), done)
-
-    def numbered_chunks(
-        self, progress: Progress
-    ) -> Iterator[tuple[int, laspy.ScaleAwarePointRecord]]:
-        """Each chunk with the number of its first point."""
-        start = 0
-        for records in self.chunks():
-            progress.advance(start / self.count)
-            yield start, records
-            start += len(records)
-
-    def in_metres(self, records: laspy.ScaleAwarePointRecord) -> tuple[np.ndarray, ...]:
-        x, y, z = self.units.to_metres(*(np.asarray(records[axis]) for axis in "xyz"))
-        if not max(np.abs(axis).max() for axis in (x, y, z)) < 1e9:
-            raise BareEarthError(
-                f"{self.path} has coordinates that lie nowhere on Earth. "
-                "Check its scale and offset, or give its true coordinate system, under Advanced."
-            )
-        return x, y, z
+    def chunks(
+        self, start: int = 0, stop: int | None = None, *, whole: bool = True
+    ) -> Iterator[laspy.ScaleAwarePointRecord]:
+        """Unless they are to be `whole`, records may lack what `usable_points` does not read."""
+        stop = self.count if stop is None else stop
+        with explaining_failure(self.path), self._open(whole) as reader:
+            if start:
+                reader.seek(start)
+            for done in range(start, stop, CHUNK_POINTS):
+                records = reader.read_points(count := min(CHUNK_POINTS, stop - done))
+                if len(records) < count:
+                    raise cut_short(self.path, done + len(records), self.count)
+                yield records
 
     def usable_points(self, records: laspy.ScaleAwarePointRecord, keep_noise: bool) -> np.ndarray:
         """A chunk as `points.POINT`, less its withheld points and known noise."""
-        x, y, z = self.in_metres(records)
-        label = np.asarray(records.classification)
-        points = make_points(
-            x,
-            y,
-            z,
-            label=label,
-            returns=(np.asarray(records.return_number), np.asarray(records.number_of_returns)),
-            colour=(records.red, records.green, records.blue) if self._stores_colour else None,
+        units, fields = self.units, records.array.dtype.fields
+        points, farthest = decode_records(
+            records.array.view(np.uint8).reshape(len(records), -1),
+            np.array([records.scales, records.offsets], np.float64),
+            (units.horizontal.metres, units.vertical.metres),
+            records.point_format.id >= FIRST_MODERN_FORMAT,
+            fields["red"][1] if "red" in fields else 0,
+            keep_noise,
         )
-        unusable = np.asarray(records.withheld) != 0
-        if not keep_noise:
-            unusable |= (label == LOW_NOISE) | (label == HIGH_NOISE)
-        return points.compress(~unusable) if unusable.any() else points
+        self._check_place(farthest)
+        if units.from_degrees:
+            points["x"], points["y"], _ = (
+                axis[points["index"]] for axis in self.in_metres(records)
+            )
+        return points
 
     def details(self, records: laspy.ScaleAwarePointRecord) -> np.ndarray:
         """A chunk as `points.DETAIL`."""
         details = np.zeros(len(records), DETAIL)
         details["z"] = np.asarray(records.z) * self.units.vertical.metres
         details["intensity"] = records.intensity
-        if self._stores_colour:
+        if "red" in records.array.dtype.fields:
             details["colour"] = np.column_stack([records.red, records.green, records.blue])
         return details

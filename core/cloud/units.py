@@ -58,6 +58,12 @@ class Units:
         return xyz / [self.horizontal.metres, self.horizontal.metres, self.vertical.metres]
 
     @on_own_thread
+    def own_wkt(self) -> str:
+        """Of the cloud's own numbers."""
+        degrees = self.from_degrees and self.from_degrees.source_crs
+        return degrees.to_wkt() if degrees else self.wkt
+
+    @on_own_thread
     def describe(self) -> str:
         if not self.wkt:
             return f"No coordinate system is stated. Assumed unit: {self.horizontal.name}."
@@ -111,6 +117,32 @@ def _stated_crs(header: laspy.LasHeader) -> CRS | None:
     # For a user-defined projection laspy may return its geographic base, which is not the map.
     is_projected = _geotiff_keys(header).get(1024) == 1
     return None if crs and crs.is_geographic and is_projected else crs
+
+
+@on_own_thread
+def states_crs(header: laspy.LasHeader) -> bool:
+    crs = _stated_crs(header)
+    return bool(crs and (crs.is_compound or not crs.is_vertical))
+
+
+def crs_records(header: laspy.LasHeader) -> tuple[bytes, ...]:
+    """All that a file says of its system and units."""
+    records = [*header.vlrs, *(header.evlrs or ())]
+    stated = (each.record_data_bytes() for each in records if each.user_id == "LASF_Projection")
+    return bytes(header.global_encoding.wkt), *map(bytes, stated)
+
+
+@on_own_thread
+def differ(a: Units, b: Units) -> bool:
+    """One system has many spellings, and a vertical one that is not stated differs from none."""
+    if not (a.horizontal.matches(b.horizontal) and a.vertical.matches(b.vertical)):
+        return True
+    systems = [CRS(wkt) for wkt in (a.own_wkt(), b.own_wkt()) if wkt]
+    parts = [map(unbound, crs.sub_crs_list or [crs]) for crs in systems]
+    return len(parts) == 2 and not all(
+        ours.equals(theirs, ignore_axis_order=True) or (ours.to_epsg() or 0) == theirs.to_epsg()
+        for ours, theirs in zip(*parts, strict=False)
+    )
 
 
 def _vertical_crs(crs: CRS | None, keys: dict[int, int]) -> CRS | None:

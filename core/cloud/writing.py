@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import BinaryIO
@@ -14,48 +14,18 @@ from laspy.vlrs.vlrlist import VLRList
 
 from ..errors import BareEarthError
 from ..progress import Progress
-from .classes import HIGH_NOISE, LOW_NOISE
-from .reading import CloudFile
-
-FIRST_MODERN_FORMAT = 6  # older point formats have no class for high noise
-
-
-def check_cloud_name(path: Path) -> None:
-    if path.suffix.lower() not in (".las", ".laz"):
-        raise BareEarthError(f"{path} must end in .las or .laz. Give the output such a name.")
-    if path.name.lower().endswith(".copc.laz"):
-        raise BareEarthError(
-            f"{path} is named as a COPC file, which Bare Earth does not write. "
-            "Write a plain .laz, and convert that with Create COPC (pdal:createcopc)."
-        )
+from .classes import FIRST_MODERN_FORMAT, HIGH_NOISE, LOW_NOISE
+from .destination import each_file
+from .reading import Cloud, CloudFile
 
 
-def outdated_indexes(path: Path) -> list[Path]:
-    """QGIS shows NAME.copc.laz in place of NAME.laz, so its index must go with the old file."""
-    index = path.with_suffix(".copc.laz")
-    if not index.exists():
-        return []
-    with (
-        suppress(OSError, laspy.LaspyException),
-        laspy.open(path) as old,
-        laspy.open(index) as copy,
-    ):
-        is_newer = index.stat().st_mtime >= path.stat().st_mtime
-        if is_newer and old.header.point_count == copy.header.point_count:
-            return [index]
-    # It was not made from the file that is being replaced, and may be the user's only copy.
-    raise BareEarthError(
-        f"QGIS would show {index} in place of {path.name}. "
-        "Give the output another name, or remove that file."
-    )
-
-
-def check_copyable(source: CloudFile) -> None:
-    if source.header.global_encoding.waveform_data_packets_internal:
-        raise BareEarthError(
-            f"{source.path} holds waveforms, which the output would lose. "
-            "Export it with external waveforms or with none, and run again."
-        )
+def check_copyable(cloud: Cloud) -> None:
+    for file in cloud.files:
+        if file.header.global_encoding.waveform_data_packets_internal:
+            raise BareEarthError(
+                f"{file.path} holds waveforms, which the output would lose. "
+                "Export it with external waveforms or with none, and run again."
+            )
 
 
 class _Records(VLRList):
@@ -141,8 +111,12 @@ def with_classes(source: CloudFile, raw: np.ndarray, classes: np.ndarray) -> np.
     return raw
 
 
-def write_selected(source: CloudFile, is_kept: np.ndarray, path: Path, progress: Progress) -> None:
-    """`is_kept` has a value for each of the source's points."""
-    with open_copy(source, path) as write:
-        for start, records in source.numbered_chunks(progress):
-            write(records.array[is_kept[start : start + len(records)]])
+def write_selected(cloud: Cloud, is_kept: np.ndarray, path: Path, progress: Progress) -> None:
+    """`is_kept` has a value for each of the cloud's points."""
+    start = 0
+    for file, target in each_file(cloud, path):
+        with open_copy(file, target) as write:
+            for records in file.chunks():
+                progress.advance(start / cloud.count)
+                write(records.array[is_kept[start : start + len(records)]])
+                start += len(records)

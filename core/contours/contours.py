@@ -126,8 +126,12 @@ def trace_contours(
         measured = mask.read(piece) if mask else None
         return source.read(seen) / interval, seen, piece, tolerance / interval, measured
 
-    tasks = map(read, grid.pieces(PIECE, overlap=1))  # read on this thread, as GDAL needs
+    # Read on this thread, as GDAL needs.
+    tasks, seam = map(read, grid.pieces(PIECE, source.holds, overlap=1)), 0
     for piece, lines in executor.map(lambda task: (task[2], _lines(*task)), tasks):
+        if piece[0].start > seam:
+            seam = piece[0].start
+            yield from (contour(*ended) for ended in joiner.release(seam))
         for level, line in lines:
             progress.check()
             if (ring := joiner.add(level, line)) is not None:
@@ -135,8 +139,5 @@ def trace_contours(
                 closed = contour(level, ring, 1 if x[:-1] @ y[1:] > y[:-1] @ x[1:] else -1)
                 if not (tolerance and _is_trifling(closed, source, tolerance)):
                     yield closed
-        rows, columns = piece
-        if columns.stop == grid.columns:
-            seam = rows.stop - 1 if rows.stop < grid.rows else -1
-            yield from (contour(*ended) for ended in joiner.release(seam))
         progress.advance(grid.share_up_to(piece))
+    yield from (contour(*ended) for ended in joiner.release(-1))

@@ -11,7 +11,7 @@ from ..terrain.round_numbers import round_step
 
 USUAL_LEVELS = 40  # at most, by default
 MOST_LEVELS = 20_000
-MOST_VERTICES = 30_000_000  # to a piece of 1024 by 1024 cells
+MOST_VERTICES = 30_000_000  # to a million cells
 USUAL_NODATA = -9999, -32767, -32768, -99999, 32767, 65535
 USUAL_TOLERANCE, WIDEST_TOLERANCE = 0.25, 0.45  # of the interval; from a half, lines could meet
 
@@ -19,8 +19,9 @@ USUAL_TOLERANCE, WIDEST_TOLERANCE = 0.25, 0.45  # of the interval; from a half, 
 def choose_interval(source: RasterSource, wanted: float | None, progress: Progress) -> float:
     """The wanted interval if it is workable, or else a round one that suits the relief."""
     samples, low, high, climb = [], np.inf, -np.inf, 0.0
-    thinning = source.grid.rows * source.grid.columns // 1_000_000 * 2 + 1
-    for piece in source.grid.pieces(1024):
+    pieces = list(source.grid.pieces(512, source.holds))
+    thinning = len(pieces) // 4 * 2 + 1
+    for piece in pieces:
         cells = source.read(piece)
         if len(heights := cells[np.isfinite(cells)]):
             cells = np.where(np.isfinite(cells), cells, np.nan)
@@ -43,7 +44,7 @@ def choose_interval(source: RasterSource, wanted: float | None, progress: Progre
             f"{interval:g} is over the limit of {MOST_LEVELS:,} levels. Choose a wider interval, "
             "or if one of those heights means nodata, set it as the raster's nodata value."
         )
-    if climb / interval > MOST_VERTICES:
+    if 4 * climb / interval > MOST_VERTICES:
         raise BareEarthError(
             f"At an interval of {interval:g}, the contours of {source.name} would have over "
             f"{MOST_VERTICES:,} vertices to a million cells. Choose a wider interval."

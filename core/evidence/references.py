@@ -8,9 +8,10 @@ import shapely
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import QhullError
 
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..errors import BareEarthError
 from ..progress import Progress
+from ..survey.loading import load_survey
 from ..survey.workspace import Workspace
 from ..terrain.constraints import along_lines
 from ..terrain.dtm import plan_dtm
@@ -39,9 +40,9 @@ def from_raster(source: RasterSource) -> Reference:
     )
 
 
-def from_cloud(cloud: CloudFile, work: Workspace, progress: Progress) -> Reference:
+def from_cloud(cloud: Cloud, work: Workspace, progress: Progress) -> Reference:
     reading, indexing = progress.split(2, 1)
-    plan = plan_dtm(work.load(cloud, reading), TerrainSettings(), work.executor, indexing)
+    plan = plan_dtm(load_survey(cloud, work, reading), TerrainSettings(), work.executor, indexing)
     units = cloud.units
 
     def heights(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import BareEarthError
 from ..progress import Progress
 from ..terrain.cover import gradients
-from ..terrain.raster import Piece, RasterGrid, RasterSink, RasterSource, part_of
+from ..terrain.raster import RasterSink, RasterSource, part_of
+from ..terrain.scratch_raster import ScratchRaster
 from .references import Reference
 from .sampling import sample
 from .statistics import Errors
@@ -21,30 +22,13 @@ SAMPLED_CELLS = 4_000_000  # that the percentiles and the slope classes come fro
 SLOPE_CLASSES = 0, 2, 5, 10, 20, 35, 90  # degrees
 
 
-class Resampled:
-    """A raster in a scratch file."""
-
-    def __init__(self, name: str, grid: RasterGrid, path: Path) -> None:
-        self.name, self.grid, self._path = name, grid, path
-        np.memmap(path, np.float32, "w+", shape=(grid.rows, grid.columns)).flush()
-
-    def _mapped(self) -> np.ndarray:
-        return np.memmap(self._path, np.float32, "r+", shape=(self.grid.rows, self.grid.columns))
-
-    def write(self, piece: Piece, heights: np.ndarray) -> None:
-        self._mapped()[piece] = heights
-
-    def read(self, piece: Piece) -> np.ndarray:
-        return np.array(self._mapped()[piece], np.float64)
-
-
 @dataclass(frozen=True)
 class TerrainComparison:
     """Differences are the model less the reference."""
 
     system: System
     datum_note: str
-    resampled: Resampled  # the reference
+    resampled: ScratchRaster  # the reference
     lines: list[np.ndarray]  # its own contours, if it has any, on the model's map
     errors: Errors
     along_lines: Errors
@@ -70,12 +54,12 @@ def compare_terrain(
     system, (width, height) = system_of(grid.wkt, grid.height_unit), cell_metres(grid)
     carrier = Carrier(reference.system, system, (reference.name, dtm.name))
     resampled, upright = (
-        Resampled(reference.name, grid, folder / "reference"),
+        ScratchRaster(reference.name, grid, folder),
         system.height_unit.metres,
     )
     rng, share = np.random.default_rng(0), 1.0
     sums, extremes, kept = np.zeros(5), [np.inf, -np.inf], np.empty((0, 3))
-    for piece in grid.pieces(PIECE):
+    for piece in grid.pieces(PIECE, dtm.holds):
         progress.advance(grid.share_up_to(piece))
         seen = grid.widened(piece, 1)
         heights, own = dtm.read(seen), part_of(piece, seen)

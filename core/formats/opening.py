@@ -4,22 +4,20 @@ import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..cloud.reading import CloudFile, explaining_failure
+from ..cloud.endings import PCD, PLY, TEXT, VPC
+from ..cloud.reading import Cloud, CloudFile, explaining_failure
 from ..cloud.units import Assumed
+from ..cloud.vpc import read_vpc
 from ..errors import BareEarthError
 from ..progress import Progress
 from .columns import Batch
 from .converting import write_as_las
-from .endings import PCD, PLY, TEXT
 from .pcd import read_pcd
 from .ply import read_ply
 from .text import read_text
+from .tile_set import TileSet, tiles_in
 
 READERS = {PLY: read_ply, PCD: read_pcd, **dict.fromkeys(TEXT, read_text)}
-REFUSED = {
-    ".e57": "is E57. Convert it with CloudCompare, or with: pdal translate in.e57 out.laz",
-    ".vpc": "is a virtual point cloud. Make one file of it with Merge (pdal:merge), and use that.",
-}
 
 
 def _batches(path: Path) -> Iterator[Batch]:
@@ -45,11 +43,17 @@ def _unreadable(path: Path, error: Exception) -> BareEarthError:
 
 def open_cloud(
     path: Path, assumed: Assumed, new_folder: Callable[[], Path], progress: Progress
-) -> CloudFile:
+) -> Cloud:
     """`new_folder` gives one that lasts as long as the cloud is used."""
     ending = path.suffix.lower()
-    if ending in REFUSED:
-        raise BareEarthError(f"{path} {REFUSED[ending]}")
+    if path.is_dir() or ending == VPC:
+        with explaining_failure(path):
+            tiles = tiles_in(path) if path.is_dir() else read_vpc(path, path.read_bytes())
+        return TileSet(path, tiles, assumed, progress)
+    if ending == ".e57":
+        raise BareEarthError(
+            f"{path} is E57. Convert it with CloudCompare, or with: pdal translate in.e57 out.laz"
+        )
     if ending not in READERS:
         return CloudFile(path, assumed)
     progress.say(f"Converting {path.name}.")

@@ -1,35 +1,76 @@
-"""Write a classified survey back as its own file."""
+"""Write a classified survey back as its own files."""
 
-from collections.abc import Iterator
+import shutil
+import uuid
 from pathlib import Path
 
 import numpy as np
 
 from ..cloud.classes import GROUND
+from ..cloud.destination import each_file
+from ..cloud.endings import LAS
 from ..cloud.extra_dimensions import write_with_dimensions
+from ..cloud.reading import CloudFile
 from ..cloud.writing import open_copy, with_classes
 from ..progress import Progress
-from ..survey.executor import Executor
+from ..survey.file_order import FileOrder
+from ..survey.journal import Arrays
+from ..survey.scratch import lost
 from ..survey.survey import Survey
+from ..survey.workspace import Step, Workspace
 
 CONFIDENCE = np.dtype([("Confidence", np.float32)])
 
 
-def write_classified(
-    survey: Survey, path: Path, with_confidence: bool, executor: Executor, progress: Progress
+def _confidence(classes: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """The probability that a point is rightly called ground, or not."""
+    return (np.where(classes == GROUND, chances, 255 - chances) / 255).astype(np.float32)
+
+
+def _write_file(
+    order: FileOrder, file: CloudFile, path: Path, with_confidence: bool, progress: Progress
 ) -> None:
-    """A point's confidence is the probability that it is rightly called ground, or not."""
-    cloud, chunks = survey.cloud, survey.records_with(survey.classes, executor, progress)
-    if not with_confidence:
-        with open_copy(cloud, path) as write:
-            for raw, classes in chunks:
-                write(with_classes(cloud, raw, classes))
+    chunks = order.chunks(file, progress)
+    if with_confidence:
+        widened = (
+            (with_classes(file, raw, classes), _confidence(classes, chances))
+            for raw, classes, chances in chunks
+        )
+        write_with_dimensions(file, CONFIDENCE, widened, path)
         return
+    with open_copy(file, path) as write:
+        for raw, classes in chunks:
+            write(with_classes(file, raw, classes))
 
-    def confident() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        chances = survey.records_with(survey.chances, executor, progress.held())
-        for (raw, classes), (_, chance) in zip(chunks, chances, strict=True):
-            confidence = np.where(classes == GROUND, chance, 255 - chance) / np.float32(255)
-            yield with_classes(cloud, raw, classes), confidence.astype(np.float32)
 
-    write_with_dimensions(cloud, CONFIDENCE, confident(), path)
+def write_classified(
+    survey: Survey, path: Path, with_confidence: bool, work: Workspace, progress: Progress
+) -> None:
+    """By way of the working folder, which a cluster can reach and a later run can reuse."""
+    cloud, (sorting, writing) = survey.cloud, progress.split(1, 15)
+    order = FileOrder(
+        survey, [survey.classes, survey.chances][: 1 + with_confidence], work, sorting
+    )
+
+    def write(number: int) -> Arrays:
+        file, folder = cloud.files[number], survey.folder / uuid.uuid4().hex
+        ending = file.stored_as.suffix if cloud.is_tiled else path.suffix
+        folder.mkdir()
+        written = folder / f"cloud{'.las' if ending.lower() == '.las' else '.laz'}"
+        own = writing.held() if cloud.is_tiled else writing
+        _write_file(order, file, written, with_confidence, own)
+        return {"folder": np.array(folder.name), "size": np.array(_size_of(folder))}
+
+    step = Step("Writing", "tiles" if cloud.is_tiled else "files", is_local=not cloud.is_tiled)
+    results = work.run(step, write, range(len(cloud.files)), writing)
+    for (_, target), result in zip(each_file(cloud, path), results, strict=True):
+        folder = survey.folder / str(result["folder"])
+        if _size_of(folder) != result["size"]:
+            raise lost(folder)
+        for part in folder.iterdir():  # the points, and any waveforms
+            shutil.copyfile(part, target if part.suffix in LAS else target.with_suffix(part.suffix))
+    survey.discard(".records", ".places")
+
+
+def _size_of(folder: Path) -> int:
+    return sum(part.stat().st_size for part in folder.glob("*"))

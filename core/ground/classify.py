@@ -11,8 +11,10 @@ from ..learning.model import Model, PaperModel, StagedModel
 from ..progress import Progress
 from ..survey.blocks import Block
 from ..survey.executor import Executor
+from ..survey.journal import Arrays
 from ..survey.survey import Survey
 from ..survey.tiles import Run
+from ..survey.workspace import Step, Workspace
 from .cell_blocks import CellBlocks
 from .marks import MarkedJudge, Marks
 from .point_stage import PointJudge
@@ -37,13 +39,13 @@ def _in_stages(
     model: StagedModel,
     marks: Marks | None,
     store: Store,
-    executor: Executor,
+    work: Workspace,
     progress: Progress,
 ) -> Iterator[np.ndarray]:
     plan = CellBlocks(survey)
     progress.say(f"Finding the ground, with cells of {plan.cell_size:g} m.")
 
-    def classify_block(block: Block) -> np.ndarray:
+    def classify_block(block: Block) -> Arrays:
         verdicts = plan.judge(block, model.network, progress, with_table=bool(model.lessons))
         verdicts, counts = verdicts.corrected(model.cell_trees), []
         judge = MarkedJudge(verdicts, model, marks) if marks else PointJudge(verdicts, model)
@@ -52,13 +54,10 @@ def _in_stages(
             progress.check()
             points = survey.read(run)
             counts.append(store(run, points["label"], *judge.classes(points)))
-        return np.sum(counts, axis=0)
+        return {"counts": np.sum(counts, axis=0)}
 
-    done = 0
-    for block, counts in zip(plan.blocks, executor.map(classify_block, plan.blocks), strict=True):
-        done += len(block.own)
-        progress.advance(done / len(survey.runs))
-        yield counts
+    results = work.run(Step("Finding the ground", "blocks"), classify_block, plan.blocks, progress)
+    return (result["counts"] for result in results)
 
 
 def _as_published(
@@ -82,7 +81,7 @@ def _as_published(
 def classify_survey(
     survey: Survey,
     model: Model,
-    executor: Executor,
+    work: Workspace,
     progress: Progress,
     *,
     afresh: bool = False,
@@ -92,22 +91,23 @@ def classify_survey(
 
     A paper's model needs the survey's details.
     """
+    survey.classes = survey.new_values("classes", np.uint8)
 
     def store(run: Run, old: np.ndarray, new: np.ndarray, chances: np.ndarray) -> np.ndarray:
         is_ours = (old <= GROUND) | afresh
-        survey.classes.write(run.start, np.where(is_ours, new, old))
-        survey.chances.write(run.start, (255 * chances * is_ours + 0.5).astype(np.uint8))
+        survey.classes.write(run, np.where(is_ours, new, old))
+        survey.chances.write(run, (255 * chances * is_ours + 0.5).astype(np.uint8))
         return np.bincount(new * is_ours, minlength=256)  # those left alone count under 0
 
     if isinstance(model, StagedModel):
-        counts = _in_stages(survey, model, marks, store, executor, progress)
+        counts = _in_stages(survey, model, marks, store, work, progress)
     elif marks:
         raise BareEarthError(
             f"The corrections in {marks.name} need a model with Bare Earth's own features. "
             "Choose such a model, or none."
         )
     else:
-        counts = _as_published(survey, model, store, executor, progress)
+        counts = _as_published(survey, model, store, work.executor, progress)
     total = sum(counts, np.zeros(256, np.int64))
 
     everything = survey.cloud.count

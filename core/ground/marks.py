@@ -39,6 +39,9 @@ class Marks:
         self.name, self._places = name, places
         self._labels = np.array([*is_ground, UNKNOWN], np.int8)  # the last is for places outside
 
+    def __repr__(self) -> str:
+        return f"Marks({self._places!r}, {self._labels.tolist()})"
+
     def at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self._labels[self._places.at(x, y)]
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ..cloud.extra_dimensions import write_with_dimensions
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..cloud.writing import check_copyable
 from ..features.clusters import Clustering, find_clusters
 from ..features.principal_axes import Moments
 from ..progress import Progress
-from ..survey.scratch import ScratchArray
+from ..survey.file_order import FileOrder
+from ..survey.loading import Keep, load_survey
 from ..survey.tiles import Run
 from ..survey.workspace import Workspace
 
@@ -29,26 +30,26 @@ class Axis:
 
 
 def export_clusters(
-    cloud: CloudFile, clustering: Clustering, output: Path, work: Workspace, progress: Progress
+    cloud: Cloud, clustering: Clustering, output: Path, work: Workspace, progress: Progress
 ) -> tuple[int, list[Axis]]:
     """Gives the number of clusters, and their axes in space, whatever columns were clustered."""
     check_copyable(cloud)
     reading, finding, assigning, writing = progress.split(1, 2, 2, 1)
-    survey = work.load(cloud, reading, keep_records=True, keep_details=True)
+    survey = load_survey(cloud, work, reading, Keep(records=True, details=True))
     clusters, space = find_clusters(survey, clustering, finding), Clustering(("X", "Y", "Z"))
-    numbers, runs = ScratchArray(survey.folder / "clusters", CLUSTER_ID), survey.all_runs()
+    numbers, runs = survey.new_values("clusters", CLUSTER_ID), survey.all_runs()
 
     def assign(run: Run) -> tuple[np.ndarray, np.ndarray]:
         member_of = clusters.assign(survey, run)[1]
-        numbers.write(run.start, (member_of + 1).astype(np.uint32))
+        numbers.write(run, (member_of + 1).astype(np.uint32))
         return space.read(survey, run), member_of
 
     moments = Moments(clusters.count, space.read(survey, runs[0])[0])
     for xyz, member_of in work.executor.map_with(assigning, assign, runs):
         moments.add(xyz, member_of)
-    write_with_dimensions(
-        cloud, CLUSTER_ID, survey.records_with(numbers, work.executor, writing), output
-    )
+    order = FileOrder(survey, [numbers], work, writing.held())
+    for file, target, step in order.files(output, writing):
+        write_with_dimensions(file, CLUSTER_ID, order.chunks(file, step), target)
 
     found, units, axes = moments.axes(up=2), cloud.units, []
     for cluster, rank in np.argwhere(found.singular > 0).tolist():

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import open3d
 
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..cloud.writing import check_copyable, write_selected
 from ..kernels import kernel
 from ..progress import Progress
@@ -42,7 +42,7 @@ def _candidates(xyz: np.ndarray, most: int, progress: Progress) -> np.ndarray:
     return firsts
 
 
-def sample_farthest(cloud: CloudFile, count: int, output: Path, progress: Progress) -> int:
+def sample_farthest(cloud: Cloud, count: int, output: Path, progress: Progress) -> int:
     """From the first point on. Gives the number kept: fewer, if the cloud has fewer places."""
     check_copyable(cloud)
     reading, sampling, writing = progress.split(1, 3, 1)

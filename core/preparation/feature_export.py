@@ -10,19 +10,21 @@ import numpy as np
 
 from ..cloud.classes import GROUND
 from ..cloud.extra_dimensions import write_with_dimensions
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud, CloudFile
 from ..cloud.writing import check_copyable
 from ..features.local_features import LocalFeatures
 from ..features.names import HEIGHT_ABOVE_GROUND
 from ..progress import Progress
-from ..survey.scratch import ScratchArray
+from ..survey.file_order import FileOrder
+from ..survey.loading import Keep, load_survey
+from ..survey.scratch import RunValues
 from ..survey.survey import Survey
 from ..survey.workspace import Workspace
 
 TABLE_ROWS = 20_000  # formatted at once
 
 
-def _add_heights(survey: Survey, values: ScratchArray, work: Workspace, progress: Progress) -> None:
+def _add_heights(survey: Survey, values: RunValues, work: Workspace, progress: Progress) -> None:
     from ..ground.classify import classify_survey
     from ..learning.model_file import load_model
     from ..quality.assessment import Terrain
@@ -30,16 +32,16 @@ def _add_heights(survey: Survey, values: ScratchArray, work: Workspace, progress
     finding, indexing, measuring = progress.split(2, 1, 3)
     if not survey.has_class(survey.classes, GROUND):
         progress.say("The cloud has no ground points, so the shipped model finds the ground.")
-        classify_survey(survey, load_model(), work.executor, finding)
+        classify_survey(survey, load_model(), work, finding)
     terrain = Terrain(survey, survey.classes, work.executor, indexing)
 
     def measure(tile: tuple[int, int]) -> None:
         for run in survey.runs[tile]:
             progress.check()
-            points, rows = survey.read(run), values.read(run.start, run.count)
+            points, rows = survey.read(run), values.read(run)
             ground = terrain.heights(np.column_stack([points["x"], points["y"]]), tile)
             rows[HEIGHT_ABOVE_GROUND] = survey.read_details(run)["z"] - ground
-            values.write(run.start, rows)
+            values.write(run, rows)
 
     list(work.executor.map_with(measuring, measure, sorted(survey.runs)))
 
@@ -59,7 +61,7 @@ def _tabulate(
 
 
 def export_features(
-    cloud: CloudFile,
+    cloud: Cloud,
     names: Sequence[str],
     radius: float,
     output: Path,
@@ -76,7 +78,7 @@ def export_features(
     reading, measuring, raising, writing = progress.split(
         1, 4, 3 * has_heights, 2 + 6 * bool(table)
     )
-    survey = work.load(cloud, reading, keep_records=True, keep_details=True)
+    survey = load_survey(cloud, work, reading, Keep(records=True, details=True))
     if names:
         features = LocalFeatures(
             tuple(name for name in names if name != HEIGHT_ABOVE_GROUND), radius
@@ -86,21 +88,23 @@ def export_features(
         features = features if survey.brightest else features.without_colour()
     written = features.names + (HEIGHT_ABOVE_GROUND,) * has_heights
     progress.say(f"Computing {', '.join(written)}, within {radius:g} m.")
-    values = ScratchArray(survey.folder / "features", [(name, np.float32) for name in written])
+    values = survey.new_values("features", [(name, np.float32) for name in written])
     for run, rows in features.tables(survey, work.executor, measuring):
-        values.write(run.start, np.pad(rows, ((0, 0), (0, int(has_heights)))).ravel())
+        values.write(run, np.pad(rows, ((0, 0), (0, int(has_heights)))).ravel())
     if has_heights:
         _add_heights(survey, values, work, raising)
 
-    def chunks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for raw, rows in survey.records_with(values, work.executor, writing):
+    def chunks(source: CloudFile, step: Progress) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for raw, rows in order.chunks(source, step):
             if file:
-                _tabulate(cloud, raw, rows, file, writing)
+                _tabulate(source, raw, rows, file, step)
             yield raw, rows
 
+    order = FileOrder(survey, [values], work, writing.held())
     with ExitStack() as files:
         file = files.enter_context(table.open("w", encoding="utf-8")) if table else None
         if file:
             file.write(",".join(["X", "Y", "Z", "Classification", *written]) + "\n")
-        write_with_dimensions(cloud, values.dtype, chunks(), output)
+        for source, target, step in order.files(output, writing):
+            write_with_dimensions(source, values.dtype, chunks(source, step), target)
     return written

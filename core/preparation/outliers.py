@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import open3d
 
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..cloud.writing import check_copyable, write_selected
 from ..progress import Progress
 from .whole_cloud import read_whole
@@ -31,7 +31,7 @@ def mean_distances(xyz: np.ndarray, neighbours: int, progress: Progress) -> np.n
 
 
 def remove_outliers(
-    cloud: CloudFile, neighbours: int, deviations: float, output: Path, progress: Progress
+    cloud: Cloud, neighbours: int, deviations: float, output: Path, progress: Progress
 ) -> int:
     """Gives the number of points kept. Withheld points take no part, and are kept."""
     check_copyable(cloud)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import laspy
 import numpy as np
 
+from ..cloud.destination import each_file
 from ..cloud.draws import draw
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..cloud.writing import open_copy
 from ..errors import BareEarthError
 from ..progress import Progress
@@ -22,9 +23,7 @@ Rule = Callable[[laspy.ScaleAwarePointRecord], np.ndarray]
 QUANTILE_POINTS = 1_000_000
 
 
-def coordinate_with_share_above(
-    cloud: CloudFile, axis: str, share: float, progress: Progress
-) -> float:
+def coordinate_with_share_above(cloud: Cloud, axis: str, share: float, progress: Progress) -> float:
     step = cloud.count // QUANTILE_POINTS + 1
     parts = [np.array(chunk[axis][::step]) for _, chunk in cloud.numbered_chunks(progress)]
     return float(np.quantile(np.concatenate(parts), 1 - share))
@@ -35,11 +34,11 @@ def by_coordinate(axis: str, value: float) -> Rule:
     return lambda records: np.asarray(records[axis]) > value
 
 
-def by_polygons(cloud: CloudFile, places: "Places") -> Rule:
+def by_polygons(cloud: Cloud, places: "Places") -> Rule:
     return lambda records: places.at(*cloud.in_metres(records)[:2]) >= 0
 
 
-def at_random(cloud: CloudFile, share: float, seed: int) -> Rule:
+def at_random(cloud: Cloud, share: float, seed: int) -> Rule:
     def rule(records: laspy.ScaleAwarePointRecord) -> np.ndarray:
         x, y, z = cloud.in_metres(records)
         return draw(x, y, z, seed) < share
@@ -47,7 +46,7 @@ def at_random(cloud: CloudFile, share: float, seed: int) -> Rule:
     return rule
 
 
-def by_blocks(cloud: CloudFile, size: float, share: float, seed: int, progress: Progress) -> Rule:
+def by_blocks(cloud: Cloud, size: float, share: float, seed: int, progress: Progress) -> Rule:
     """Blocks of `size` metres, drawn until they hold as near to `share` of the points as may be."""
 
     def block_draws(records: laspy.ScaleAwarePointRecord) -> np.ndarray:
@@ -65,16 +64,20 @@ def by_blocks(cloud: CloudFile, size: float, share: float, seed: int, progress: 
 
 
 def split_cloud(
-    cloud: CloudFile, is_test: Rule, training: Path, testing: Path, progress: Progress
+    cloud: Cloud, is_test: Rule, training: Path, testing: Path, progress: Progress
 ) -> int:
     """Gives the number of test points."""
-    tested = 0
-    with open_copy(cloud, training) as write_training, open_copy(cloud, testing) as write_testing:
-        for _, records in cloud.numbered_chunks(progress):
-            chosen = is_test(records)
-            write_training(records.array[~chosen])
-            write_testing(records.array[chosen])
-            tested += int(chosen.sum())
+    cloud.refuse(cloud.damage)
+    tested = done = 0
+    both = zip(each_file(cloud, training), each_file(cloud, testing), strict=True)
+    for (file, first), (_, second) in both:
+        with open_copy(file, first) as write_training, open_copy(file, second) as write_testing:
+            for records in file.chunks():
+                progress.advance(done / cloud.count)
+                chosen = is_test(records)
+                write_training(records.array[~chosen])
+                write_testing(records.array[chosen])
+                tested, done = tested + int(chosen.sum()), done + len(chosen)
     if tested in (0, cloud.count):
         raise BareEarthError(
             f"Every point of {cloud.path} falls in the {'test' if tested else 'training'} part. "

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..cloud.draws import draw
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..cloud.writing import check_copyable, write_selected
 from ..errors import BareEarthError
 from ..progress import Progress
@@ -22,7 +22,7 @@ def _winners(entries: np.ndarray) -> np.ndarray:
 
 
 def thin_cloud(
-    cloud: CloudFile, density: float, first_returns: bool, output: Path, progress: Progress
+    cloud: Cloud, density: float, first_returns: bool, output: Path, progress: Progress
 ) -> int:
     """To at most `density` points per square metre. Gives the number kept."""
     check_copyable(cloud)

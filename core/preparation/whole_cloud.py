@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..errors import BareEarthError
 from ..progress import Progress
 
@@ -17,7 +17,7 @@ class WholeCloud:
     is_withheld: np.ndarray  # for every point of the file
 
 
-def read_whole(cloud: CloudFile, progress: Progress) -> WholeCloud:
+def read_whole(cloud: Cloud, progress: Progress) -> WholeCloud:
     if cloud.count > MOST_POINTS:
         raise BareEarthError(
             f"{cloud.path} has {cloud.count:,} points, over this algorithm's limit of "

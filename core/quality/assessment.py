@@ -8,11 +8,12 @@ from scipy.spatial import KDTree
 
 from ..cloud.classes import GROUND, UNCLASSIFIED
 from ..cloud.points import xyz_of
-from ..cloud.reading import CloudFile
+from ..cloud.reading import Cloud
 from ..errors import BareEarthError
 from ..progress import Progress
 from ..survey.executor import Executor
-from ..survey.scratch import ScratchArray
+from ..survey.loading import Keep, load_survey
+from ..survey.scratch import RunValues
 from ..survey.survey import Survey
 from ..survey.tiles import TILE, Tile
 from ..survey.workspace import Workspace
@@ -41,7 +42,7 @@ class Terrain:
     """The TIN of a survey's ground by some classes. Beyond its hull, the nearest ground point."""
 
     def __init__(
-        self, survey: Survey, classes: ScratchArray, executor: Executor, progress: Progress
+        self, survey: Survey, classes: RunValues, executor: Executor, progress: Progress
     ) -> None:
         self._survey, self._classes = survey, classes
         self._index = index_ground(survey, classes, executor, progress)
@@ -57,12 +58,12 @@ class Terrain:
         return heights
 
 
-def _extent(survey: Survey, truth: ScratchArray, progress: Progress) -> np.ndarray:
+def _extent(survey: Survey, truth: RunValues, progress: Progress) -> np.ndarray:
     """The least and greatest x and y of the points that are scored."""
     corners = []
     for run in survey.all_runs():
         progress.check()
-        is_scored = np.isin(truth.read(run.start, run.count), (GROUND, UNCLASSIFIED))
+        is_scored = np.isin(truth.read(run), (GROUND, UNCLASSIFIED))
         if len(xy := xyz_of(survey.read(run))[is_scored, :2]):
             corners += [xy.min(axis=0), xy.max(axis=0)]
     return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
@@ -83,13 +84,11 @@ def _worst(parts: Iterable[np.ndarray]) -> np.ndarray:
     return mistakes[np.argsort(-np.abs(mistakes["off"]), kind="stable")[:MOST_MISTAKES]]
 
 
-def assess(
-    cloud: CloudFile, reference: CloudFile, work: Workspace, progress: Progress
-) -> Assessment:
+def assess(cloud: Cloud, reference: Cloud, work: Workspace, progress: Progress) -> Assessment:
     """The cloud may be part of the reference, and in any order."""
     first, second, matching, ours, theirs, scoring = progress.split(2, 2, 1, 1, 1, 4)
-    survey = work.load(cloud, first, keep_noise=True)
-    labelled = work.load(reference, second, keep_noise=True)
+    survey = load_survey(cloud, work, first, Keep(noise=True))
+    labelled = load_survey(reference, work, second, Keep(noise=True))
     truth, matched = match_classes(survey, labelled, work.executor, matching)
     if matched < min(survey.count(), labelled.count()) / 2:
         raise BareEarthError(
@@ -109,7 +108,7 @@ def assess(
         confusion, mistakes = Confusion(), []
         for run in survey.runs_in([tile]):
             progress.check()
-            true, found = (each.read(run.start, run.count) for each in (truth, survey.classes))
+            true, found = (each.read(run) for each in (truth, survey.classes))
             is_scored, xyz = np.isin(true, (GROUND, UNCLASSIFIED)), xyz_of(survey.read(run))
             confusion += Confusion.of(true[is_scored] == GROUND, found[is_scored] == GROUND)
             for is_ground, terrain in ((True, found_terrain), (False, true_terrain)):

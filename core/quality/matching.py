@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..cloud.classes import GROUND, KEY_POINT, UNCLASSIFIED, WATER
-from ..cloud.points import xyz_of
+from ..cloud.points import POINT, xyz_of
 from ..progress import Progress
 from ..survey.executor import Executor
-from ..survey.scratch import ScratchArray
+from ..survey.scratch import RunValues
 from ..survey.survey import Survey
 from ..survey.tiles import TILE, Tile
 
@@ -16,17 +16,17 @@ UNMATCHED, LEFT_OUT = 0, WATER  # water is ground to some producers and not to o
 
 
 def points_near(
-    survey: Survey, tile: Tile, reach: float, ground_in: ScratchArray | None = None
+    survey: Survey, tile: Tile, reach: float, ground_in: RunValues | None = None
 ) -> np.ndarray:
     """Within `reach` metres of a tile; if classes are given, only their ground."""
     around = [(tile[0] + east, tile[1] + north) for east in (-1, 0, 1) for north in (-1, 0, 1)]
-    parts = [np.empty(0, survey.points.dtype)]
+    parts = [np.empty(0, POINT)]
     for run in survey.runs_in(around):
         points = survey.read(run)
         keep = np.abs(points["x"] - (tile[0] + 0.5) * TILE) <= TILE / 2 + reach
         keep &= np.abs(points["y"] - (tile[1] + 0.5) * TILE) <= TILE / 2 + reach
         if ground_in:
-            keep &= ground_in.read(run.start, run.count) == GROUND
+            keep &= ground_in.read(run) == GROUND
         parts.append(points.compress(keep))
     return np.concatenate(parts)
 
@@ -40,12 +40,12 @@ def _simplified(classes: np.ndarray) -> np.ndarray:
 
 def match_classes(
     survey: Survey, reference: Survey, executor: Executor, progress: Progress
-) -> tuple[ScratchArray, int]:
+) -> tuple[RunValues, int]:
     """The reference's class for each point of the survey, and how many points have one.
 
     Afterwards the survey's own classes say GROUND only of points that are to be scored.
     """
-    truth = ScratchArray(survey.folder / "truth", np.uint8)
+    truth = survey.new_values("truth", np.uint8)
 
     def match(tile: Tile) -> int:
         tree, matched = None, 0
@@ -61,9 +61,9 @@ def match_classes(
                     tree = KDTree(xyz_of(near), balanced_tree=False, compact_nodes=False)
                     classes = np.append(_simplified(near["label"]), np.uint8(UNMATCHED))
                 true = classes[tree.query(xyz_of(points), distance_upper_bound=SAME_POINT)[1]]
-            truth.write(run.start, true)
+            truth.write(run, true)
             is_scored = (true != UNMATCHED) & (true != LEFT_OUT)
-            survey.classes.write(run.start, _simplified(points["label"]) * is_scored)
+            survey.classes.write(run, _simplified(points["label"]) * is_scored)
             matched += int((true != UNMATCHED).sum())
         return matched
 

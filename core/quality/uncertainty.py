@@ -21,8 +21,10 @@ from ..learning.model_file import load_part
 from ..learning.trees import Trees
 from ..progress import Progress
 from ..survey.executor import Executor
+from ..survey.journal import Arrays
 from ..survey.scratch import ScratchArray
 from ..survey.tiles import tiles_over
+from ..survey.workspace import Step, Workspace
 from ..terrain.dtm import DtmPlan
 from ..terrain.gaps import find_gaps
 from ..terrain.ground_index import GroundIndex, index_ground
@@ -63,10 +65,10 @@ class Evidence:
             self._ground_from(least, executor, step)
             for least, step in zip(DOUBTFUL, progress.split(1, 1), strict=True)
         )
-        corners = (plan.ground.hull[:, :2] // (SIDE * self.size)).astype(int).T
-        blocks = product(*(range(axis.min(), axis.max() + 1) for axis in corners))
+        low, high = plan.ground.corners // (SIDE * self.size)
+        squares = plan.footprint.squares(SIDE * self.size)
         self.blocks = [
-            each for each in blocks if plan.footprint.covers(*self.window(each).centres()).any()
+            tuple(each.tolist()) for each in squares if (low <= each).all() and (each <= high).all()
         ]
 
     def window(self, block: Block, margin: int = 0) -> Window:
@@ -75,12 +77,12 @@ class Evidence:
 
     def _ground_from(self, least: float, executor: Executor, progress: Progress) -> GroundIndex:
         plan, survey = self.plan, self.plan.survey
-        classes = ScratchArray(survey.folder / f"from-{round(100 * least)}", np.uint8)
+        classes = survey.new_values(f"from-{round(100 * least)}", np.uint8)
         for run in survey.all_runs():
-            kinds = survey.classes.read(run.start, run.count)
+            kinds = survey.classes.read(run)
             kinds[kinds == GROUND] = UNCLASSIFIED
-            is_ground = survey.chances.read(run.start, run.count) >= 255 * least
-            classes.write(run.start, np.where(is_ground, np.uint8(GROUND), kinds))
+            is_ground = survey.chances.read(run) >= 255 * least
+            classes.write(run, np.where(is_ground, np.uint8(GROUND), kinds))
         try:
             return index_ground(
                 survey, classes, executor, progress, plan.settings.classes, plan.edits
@@ -94,14 +96,14 @@ class Evidence:
         low, high = np.full(cells, 9.0), np.full(cells, -9.0)
         above, below = np.zeros(cells), np.zeros(cells)
         for run in survey.runs_in(tiles_over(window.box)):
-            points, kinds = survey.read(run), survey.classes.read(run.start, run.count)
+            points, kinds = survey.read(run), survey.classes.read(run)
             row, column, inside = window.cells_of(points["x"], points["y"])
             x, y = (points[axis][inside] / window.size - 0.5 for axis in "xy")
             ground = ndimage.map_coordinates(
                 terrain, [y - window.row, x - window.column], order=1, mode="nearest"
             )
             up, cell = np.clip(points["z"][inside] - ground, -9, 9), row * window.columns + column
-            chance = survey.chances.read(run.start, run.count)[inside] / 255
+            chance = survey.chances.read(run)[inside] / 255
             is_real = ~np.isin(kinds[inside], (LOW_NOISE, HIGH_NOISE))
             np.minimum.at(low, cell[is_real], up[is_real])
             np.maximum.at(high, cell[is_real], up[is_real])
@@ -157,14 +159,15 @@ class Evidence:
 class Uncertainty:
     """The evidence judged, and kept on disk block by block."""
 
-    def __init__(self, plan: DtmPlan, executor: Executor, progress: Progress) -> None:
+    def __init__(self, plan: DtmPlan, work: Workspace, progress: Progress) -> None:
         indexing, judging = progress.split(1, 4)
-        evidence, model = Evidence(plan, executor, indexing), load_part(SHIPPED_ERRORS, ErrorModel)
+        evidence = Evidence(plan, work.executor, indexing)
+        model = load_part(SHIPPED_ERRORS, ErrorModel)
         self.size, self.window = evidence.size, evidence.window
         self.blocks = {block: number for number, block in enumerate(evidence.blocks)}
         self._cells = ScratchArray(plan.survey.folder / "uncertainty", ASSESSED)
 
-        def judge(block: Block) -> None:
+        def judge(block: Block) -> Arrays:
             progress.check()
             heights, table, reasons = evidence.describe(block)
             cells, used = np.zeros(heights.shape, ASSESSED), np.isfinite(heights)
@@ -177,10 +180,12 @@ class Uncertainty:
                 )
                 # The rim of the terrain model can lie in a cell whose centre is off it.
                 cells["error"] = _nearest(cells["error"], ~used)
-            cells["risk"][~(used & plan.covers(*self.window(block).centres()))] = np.nan
-            self._cells.write(self.blocks[block] * SIDE**2, cells.ravel())
+            cells["risk"][~(used & plan.covers(*evidence.window(block).centres()))] = np.nan
+            return {"cells": cells.ravel()}
 
-        list(executor.map_with(judging, judge, evidence.blocks))
+        step = Step("Looking for errors", "blocks", plan.settings)
+        for number, result in enumerate(work.run(step, judge, evidence.blocks, judging)):
+            self._cells.write(number * SIDE**2, result["cells"])
 
     def read(self, block: Block) -> np.ndarray:
         """ASSESSED. The risk is NaN off the terrain model."""

@@ -46,8 +46,8 @@ def _overview(source: RasterSource, progress: Progress) -> tuple[np.ndarray, ...
     """x, y and heights of every so many cells."""
     grid = source.grid
     step = max(grid.rows, grid.columns) // MOST_PIXELS + 1
-    heights = np.empty((-(-grid.rows // step), -(-grid.columns // step)))
-    for rows, columns in grid.pieces(step * max(1024 // step, 1)):
+    heights = np.full((-(-grid.rows // step), -(-grid.columns // step)), np.nan)
+    for rows, columns in grid.pieces(step * max(1024 // step, 1), source.holds):
         progress.check()
         part = source.read((rows, columns))[::step, ::step]
         heights[rows.start // step :, columns.start // step :][: len(part), : part.shape[1]] = part

@@ -1,38 +1,38 @@
 """Run tasks on threads. Processes are no option: inside QGIS they would start more of QGIS."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from ..progress import Progress
+from .resources import Resources
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-MOST_THREADS = 8  # each holds a block in memory
-
-
-def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_THREADS)
-
 
 class Executor:
-    def __init__(self, pool: ThreadPoolExecutor, threads: int) -> None:
-        self._pool, self._ahead = pool, 2 * threads
+    def __init__(self, pool: Any, threads: int) -> None:
+        self._pool, self._threads = pool, threads
+
+    def _submitter(self, work: Callable[[Task], Result]) -> Callable[[Task], Any]:
+        return partial(self._pool.submit, work)
+
+    def _result(self, future: Any) -> Any:
+        return future.result()
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """The results in order. Only a few tasks are taken ahead, which bounds the memory."""
-        waiting: deque[Future[Result]] = deque()
+        submit, waiting = self._submitter(work), deque[Any]()
         for task in tasks:
-            waiting.append(self._pool.submit(work, task))
-            if len(waiting) >= self._ahead:
-                yield waiting.popleft().result()
+            waiting.append(submit(task))
+            if len(waiting) >= 3 * self._threads:
+                yield self._result(waiting.popleft())
         while waiting:
-            yield waiting.popleft().result()
+            yield self._result(waiting.popleft())
 
     def map_with(
         self, progress: Progress, work: Callable[[Task], Result], tasks: Sequence[Task]
@@ -44,9 +44,9 @@ class Executor:
 
 
 @contextmanager
-def open_executor(threads: int | None = None) -> Iterator[Executor]:
+def open_executor(resources: Resources | None = None) -> Iterator[Executor]:
     """No task outlives this context, so their files may be removed after it."""
-    threads = threads or thread_count()
+    threads = (resources or Resources()).thread_count()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="bareearth")
     try:
         yield Executor(pool, threads)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
+from ..digests import digest
+
 OUTSIDE = -1
 
 
@@ -14,6 +16,13 @@ class Places:
         drawn = shapely.transform(shapely.from_wkb(list(wkbs)), lambda xy: xy * metres_per_unit)
         self._polygons = shapely.make_valid(drawn)
         self._tree, self._areas = shapely.STRtree(self._polygons), shapely.area(self._polygons)
+
+    def __repr__(self) -> str:
+        return f"Places({digest(shapely.to_wkb(self._polygons).tolist())})"
+
+    def reach_into(self, box: Sequence[float]) -> bool:
+        """Or might: only their own boxes are compared with it."""
+        return bool(len(self._tree.query(shapely.box(*box))))
 
     def corners(self) -> np.ndarray:
         """The least and greatest x and y."""

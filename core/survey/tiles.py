@@ -13,9 +13,9 @@ TILE = 128  # metres
 Tile = tuple[int, int]  # column, row
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Run:
-    """Points of one tile that lie together in a survey's scratch file."""
+    """Points of one tile that lie together in a survey."""
 
     start: int
     count: int
@@ -27,57 +27,51 @@ def tiles_over(box: Sequence[float]) -> Iterator[Tile]:
     return product(range(west, east + 1), range(south, north + 1))
 
 
+def tile_of(key: int) -> Tile:
+    return key % 2**32 - 2**31, key >> 32
+
+
 @kernel
-def _keys(points: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(points), np.int64)
+def _stretches(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tile's key for each stretch of points that stay in one, and where each stretch ends."""
+    keys, ends, count = np.empty(len(points), np.int64), np.empty(len(points), np.int32), 0
     for index in range(len(points)):
         column, row = int(np.floor(points[index].x / TILE)), int(np.floor(points[index].y / TILE))
-        keys[index] = (row << 32) + column + (1 << 31)
-    return keys
+        key = (row << 32) + column + (1 << 31)
+        count += count == 0 or key != keys[count - 1]
+        keys[count - 1], ends[count - 1] = key, index + 1
+    return keys[:count], ends[:count]
 
 
 @kernel
-def _group(
-    points: np.ndarray, keys: np.ndarray, distinct: np.ndarray, out: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort into `out`. Gives where each tile ends, and its occupied square metres."""
-    ends = np.zeros(len(distinct) + 1, np.int64)
-    occupied = np.zeros((len(distinct), TILE, TILE // 8), np.uint8)
-    tiles = np.empty(len(points), np.int32)
-    tile = 0
-    for index in range(len(points)):
-        if distinct[tile] != keys[index]:
-            tile, high = 0, len(distinct)
-            while high - tile > 1:
-                middle = (tile + high) // 2
-                tile, high = (middle, high) if distinct[middle] <= keys[index] else (tile, middle)
-        tiles[index] = tile
-        ends[tile + 1] += 1
-        x, y = int(np.floor(points[index].x)) % TILE, int(np.floor(points[index].y)) % TILE
-        occupied[tile, y, x // 8] |= 128 >> x % 8
-    for tile in range(len(distinct)):
-        ends[tile + 1] += ends[tile]
-    for index in range(len(points)):
-        out[ends[tiles[index]]] = points[index]
-        ends[tiles[index]] += 1
-    return ends[:-1], occupied
+def _counting_sort(tiles: np.ndarray, ends: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    places, order = np.zeros(count + 1, np.int64), np.empty(ends[-1], np.uint32)
+    for stretch in range(len(tiles)):
+        places[tiles[stretch] + 1] += ends[stretch] - (ends[stretch - 1] if stretch else 0)
+    for tile in range(count):
+        places[tile + 1] += places[tile]
+    for stretch in range(len(tiles)):
+        for index in range(ends[stretch - 1] if stretch else 0, ends[stretch]):
+            order[places[tiles[stretch]]] = index
+            places[tiles[stretch]] += 1
+    return order, places[:-1]
 
 
-def sort_into_tiles(
-    points: np.ndarray, start: int
-) -> tuple[np.ndarray, list[tuple[Tile, Run, np.ndarray]]]:
-    """The points grouped by tile, and for each tile its run, counted from `start`, and its
-    occupied square metres as packed bits."""
+def order_by_tile(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order that groups the points by tile, the tiles' keys, and how many points each has."""
     if not len(points):
-        return points, []
-    keys = _keys(points)
-    distinct = np.unique(keys[np.r_[True, keys[1:] != keys[:-1]]])
-    grouped = np.empty_like(points)
-    ends, occupied = _group(points, keys, distinct, grouped)
-    starts = [0, *ends.tolist()]
-    return grouped, [
-        ((key % 2**32 - 2**31, key >> 32), Run(start + first, last - first), bits.copy())
-        for key, first, last, bits in zip(
-            distinct.tolist(), starts, starts[1:], occupied, strict=False
-        )
-    ]
+        return np.empty(0, np.uint32), np.empty(0, np.int64), np.empty(0, np.int64)
+    keys, ends = _stretches(points)
+    distinct, tiles = np.unique(keys, return_inverse=True)
+    order, tile_ends = _counting_sort(tiles, ends, len(distinct))
+    return order, distinct, np.diff(tile_ends, prepend=0)
+
+
+@kernel
+def occupied_bits(points: np.ndarray) -> np.ndarray:
+    """Which square metres of one tile hold a point, as packed bits in rows from south to north."""
+    bits = np.zeros((TILE, TILE // 8), np.uint8)
+    for index in range(len(points)):
+        x, y = int(np.floor(points[index].x)) & TILE - 1, int(np.floor(points[index].y)) & TILE - 1
+        bits[y, x >> 3] |= 128 >> (x & 7)
+    return bits

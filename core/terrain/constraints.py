@@ -54,8 +54,7 @@ class Constraints:
 
     def edits(self, ground: GroundIndex, units: Units) -> GroundEdits:
         scale = 1 / units.from_metres(np.ones(3))
-        low, high = ground.hull[:, :2].min(axis=0), ground.hull[:, :2].max(axis=0)
-        box = shapely.box(*low, *high)
+        box = shapely.box(*ground.corners.ravel())
 
         def within_survey(wkbs: Sequence[bytes], dimensions: int) -> np.ndarray:
             drawn = shapely.force_3d(shapely.from_wkb(list(wkbs)), 0)

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from ..cloud.classes import HIGH_NOISE, LOW_NOISE
 from ..survey.survey import Survey
-from ..survey.tiles import TILE
+from ..survey.tiles import tiles_over
 from .raster import Piece, RasterGrid
 
 LIGHT = np.array([-0.5, 0.5, np.sqrt(0.5)])  # from the north-west, 45 degrees up
@@ -19,11 +19,10 @@ def tops_and_ground(
     (rows, columns), metres = piece, survey.cloud.units.horizontal.metres
     shape = rows.stop - rows.start, columns.stop - columns.start
     edges = (np.array([span.start, span.stop]) - 0.5 for span in (columns, rows))
-    (west, east), (south, north) = (np.sort(each) * metres // TILE for each in grid.to_map(*edges))
+    (west, east), (south, north) = (np.sort(each) * metres for each in grid.to_map(*edges))
     tops, counts = np.full(np.prod(shape), -np.inf), np.zeros(np.prod(shape))
-    tiles = [tile for tile in survey.runs if west <= tile[0] <= east and south <= tile[1] <= north]
-    for run in survey.runs_in(tiles):
-        points, kinds = survey.read(run), survey.classes.read(run.start, run.count)
+    for run in survey.runs_in(tiles_over((west, south, east, north))):
+        points, kinds = survey.read(run), survey.classes.read(run)
         column, row = np.floor(
             np.add(grid.to_cells(points["x"] / metres, points["y"] / metres), 0.5)
         )

@@ -14,7 +14,7 @@ from ..survey.survey import Survey
 from .footprint import Footprint, find_footprint
 from .gaps import GAP_REACH, find_gaps, window_round, working_size
 from .ground_index import GroundIndex, index_ground
-from .raster import RasterGrid
+from .raster import Piece, RasterGrid, ends_of
 from .round_numbers import round_step
 from .settings import TerrainSettings
 from .tin import natural_heights, tin_heights
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from .constraints import GroundEdits
 
 FINEST_DEFAULT = 0.25  # metres
-MOST_CELLS = 20_000_000_000
+MOST_CELLS = 20_000_000_000  # that have a height
+WIDEST_RASTER = 250_000_000_000  # cells, with those in empty space
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,18 @@ class DtmPlan:
         inside = self.footprint.covers(x, y) | _within(self.water, x, y)
         boundary = self.settings.boundary
         return inside & _within(boundary, x, y) if boundary else inside
+
+    def reaches_into(self, piece: Piece) -> bool:
+        """Or might. It is quick to rule out empty space."""
+        (x, y), metres = (
+            self.grid.to_map(*ends_of(piece)),
+            self.survey.cloud.units.horizontal.metres,
+        )
+        box = np.array([x.min(), y.min(), x.max(), y.max()]) * metres
+        is_inside = self.footprint.reaches_into(box) or bool(
+            self.water and self.water.reach_into(box)
+        )
+        return is_inside and (not self.settings.boundary or self.settings.boundary.reach_into(box))
 
     def tin(self, window: Window, ground: GroundIndex | None = None) -> np.ndarray:
         x, y = window.centres()
@@ -105,12 +118,12 @@ def _at_cells(
     return heights
 
 
-def _check_cells(cells: float, resolution: float, survey: Survey) -> None:
-    if cells > MOST_CELLS:
+def _check_cells(cells: float, most: int, resolution: float, survey: Survey) -> None:
+    if cells > most:
         raise BareEarthError(
             f"At a resolution of {resolution:g} ({survey.cloud.units.horizontal.name}), the "
             f"terrain model of {survey.cloud.path} would have {cells:,.0f} cells or more, "
-            f"over the limit of {MOST_CELLS:,}. Choose a coarser resolution, or clip the cloud."
+            f"over the limit of {most:,}. Choose a coarser resolution, or clip the cloud."
         )
 
 
@@ -118,8 +131,8 @@ def check_resolution(survey: Survey, settings: TerrainSettings) -> None:
     """Before any work on the ground, by the area that has points."""
     if settings.resolution and not (settings.grid or settings.boundary):
         cell = settings.resolution * survey.cloud.units.horizontal.metres
-        occupied = survey.patch_coverage() @ np.arange(len(survey.patch_coverage()))
-        _check_cells(occupied / cell**2, settings.resolution, survey)
+        occupied = survey.patch_coverage @ np.arange(len(survey.patch_coverage))
+        _check_cells(occupied / cell**2, MOST_CELLS, settings.resolution, survey)
 
 
 def _own_grid(
@@ -140,7 +153,7 @@ def _own_grid(
     # Edges on multiples of the resolution make separate runs line up.
     first, last = np.floor(low / unit.metres / resolution), np.ceil(high / unit.metres / resolution)
     columns, rows = np.maximum(last - first, 1)
-    _check_cells(columns * rows, resolution, survey)
+    _check_cells(columns * rows, WIDEST_RASTER, resolution, survey)
     transform = first[0] * resolution, resolution, 0.0, last[1] * resolution, 0.0, -resolution
     return RasterGrid(int(rows), int(columns), transform, "")
 
@@ -152,7 +165,7 @@ def plan_dtm(
     first, second = progress.split(1, bool(settings.constraints))
     ground = index_ground(survey, survey.classes, executor, first, settings.classes)
     units, edits = survey.cloud.units, None
-    corners = np.array([ground.hull[:, :2].min(axis=0), ground.hull[:, :2].max(axis=0)])
+    corners = ground.corners
     spacing = float(np.sqrt(survey.area() / ground.count))
     grid = settings.grid or _own_grid(survey, settings, corners, spacing)
     grid = replace(grid, wkt=units.wkt, height_unit=units.vertical.name)

@@ -13,7 +13,7 @@ from ..errors import BareEarthError
 from ..kernels import kernel
 from ..progress import Progress
 from ..survey.executor import Executor
-from ..survey.scratch import ScratchArray
+from ..survey.scratch import RunValues, ScratchArray
 from ..survey.survey import Survey
 from ..survey.tiles import TILE, Tile
 
@@ -46,6 +46,11 @@ class GroundIndex:
     corner: Tile  # of the directory
     hull: np.ndarray  # (n, 3), anticlockwise
     count: int
+
+    @property
+    def corners(self) -> np.ndarray:
+        """The least and greatest x and y."""
+        return np.array([self.hull[:, :2].min(axis=0), self.hull[:, :2].max(axis=0)])
 
 
 @kernel
@@ -112,7 +117,7 @@ def _by_tile(xyz: np.ndarray) -> dict[Tile, list[np.ndarray]]:
 
 def index_ground(
     survey: Survey,
-    classes: ScratchArray,
+    classes: RunValues,
     executor: Executor,
     progress: Progress,
     wanted: Sequence[int] = (GROUND,),
@@ -123,7 +128,7 @@ def index_ground(
     added = _by_tile(edits.added) if edits else {}
 
     def ground_of(tile: Tile) -> list[np.ndarray]:
-        return [is_wanted[classes.read(run.start, run.count)] for run in survey.runs_in([tile])]
+        return [is_wanted[classes.read(run)] for run in survey.runs_in([tile])]
 
     def points_of(tile: Tile) -> np.ndarray:
         runs = zip(survey.runs_in([tile]), ground_of(tile), strict=True)
@@ -161,8 +166,8 @@ def index_ground(
         diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
         return grid, xyz, starts, xyz[:0] if has_ground.issuperset(diagonal) else _outline(xyz)
 
-    all_xyz = ScratchArray(classes.path.with_suffix(".ground"), np.float64)
-    all_starts = ScratchArray(classes.path.with_suffix(".buckets"), np.int32)
+    all_xyz = ScratchArray(classes.folder / "ground", np.float64)
+    all_starts = ScratchArray(classes.folder / "buckets", np.int32)
     tiles, outlines, points, buckets = [], [], 0, 0
     for grid, xyz, starts, outline in executor.map(index_tile, ordered):
         all_xyz.write(3 * points, xyz)

@@ -1,6 +1,6 @@
 """Rasters as the engine sees them. Whoever runs it supplies the files behind them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -17,6 +17,12 @@ def part_of(piece: Piece, seen: Piece) -> Piece:
         slice(a.start - b.start, a.stop - b.start) for a, b in zip(piece, seen, strict=True)
     )
     return rows, columns
+
+
+def ends_of(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+    """The column and row of its first and last cells."""
+    rows, columns = (np.array([span.start, span.stop - 1]) for span in piece)
+    return columns, rows
 
 
 @dataclass(frozen=True)
@@ -36,13 +42,23 @@ class RasterGrid:
         column, row = column + 0.5, row + 0.5
         return x + x_across * column + x_down * row, y + y_across * column + y_down * row
 
-    def pieces(self, side: int, overlap: int = 0) -> Iterator[Piece]:
-        for row in range(0, self.rows - overlap, side):
-            for column in range(0, self.columns - overlap, side):
-                yield (
-                    slice(row, min(row + side + overlap, self.rows)),
-                    slice(column, min(column + side + overlap, self.columns)),
-                )
+    def pieces(
+        self, side: int, holds: Callable[[Piece], bool], overlap: int = 0
+    ) -> Iterator[Piece]:
+        """Row by row. A stretch that `holds` nothing is passed over at once, however long."""
+
+        def within(rows: slice, lefts: range) -> Iterator[Piece]:
+            stretch = rows, slice(lefts[0], min(lefts[-1] + side + overlap, self.columns))
+            if holds(stretch):
+                if len(lefts) == 1:
+                    yield stretch
+                else:
+                    yield from within(rows, lefts[: len(lefts) // 2])
+                    yield from within(rows, lefts[len(lefts) // 2 :])
+
+        if lefts := range(0, self.columns - overlap, side):
+            for top in range(0, self.rows - overlap, side):
+                yield from within(slice(top, min(top + side + overlap, self.rows)), lefts)
 
     def has_cells_of(self, other: "RasterGrid") -> bool:
         is_in_place = np.allclose(self.transform, other.transform, rtol=1e-12)
@@ -83,6 +99,9 @@ class RasterSource(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    def holds(self, piece: Piece) -> bool:
+        """Whether it may have a height. The answer is quick."""
 
     def read(self, piece: Piece) -> np.ndarray:
         """float64, with NaN for nodata."""

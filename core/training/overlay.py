@@ -55,7 +55,7 @@ class Overlay:
             rows, places = self._own.within(run)
             classes = np.zeros(run.count, np.uint8)
             classes[places[is_ground[rows]]] = GROUND
-            survey.classes.write(run.start, classes)
+            survey.classes.write(run, classes)
         try:
             index = index_ground(survey, survey.classes, self.study.executor, self.progress)
         except BareEarthError:  # a learner may find no surface at all

@@ -7,14 +7,14 @@ from ...core.cloud.reading import CloudFile
 from ...core.progress import Progress
 from ...core.simulation.cloud import LabelledCloud
 from ...core.simulation.sample import write_cloud
-from ...core.survey.executor import Executor
+from ...core.survey.loading import Keep, load_survey
+from ...core.survey.resources import Resources
 from ...core.survey.survey import Survey
-from ...core.survey.workspace import open_workspace
+from ...core.survey.workspace import Workspace, open_workspace
 
 
 @contextmanager
-def survey_of(cloud: LabelledCloud) -> Iterator[tuple[Survey, Executor]]:
-    with open_workspace(threads=1) as work:
-        write_cloud(cloud, work.folder / "cloud.las", labelled=True)
-        cloud_file = CloudFile(work.folder / "cloud.las")
-        yield work.load(cloud_file, Progress(), keep_noise=True), work.executor
+def survey_of(cloud: LabelledCloud) -> Iterator[tuple[Survey, Workspace]]:
+    with open_workspace(Resources(threads=1)) as work:
+        write_cloud(cloud, path := work.new_folder() / "cloud.las", labelled=True)
+        yield load_survey(CloudFile(path), work, Progress(), Keep(noise=True)), work

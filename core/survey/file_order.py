@@ -1,0 +1,77 @@
+"""The way back: a survey's values in the order of the points in its files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import laspy
+import numpy as np
+
+from ..cloud.destination import each_file
+from ..cloud.reading import CloudFile
+from ..progress import Progress
+from .journal import Arrays
+from .scratch import RunValues, load_into, save
+from .survey import Survey
+from .workspace import Step, Workspace
+
+
+class FileOrder:
+    """Of a survey that kept its records."""
+
+    def __init__(
+        self, survey: Survey, columns: list[RunValues], work: Workspace, progress: Progress
+    ) -> None:
+        self._survey, self._columns = survey, columns
+        self._chunks, runs = defaultdict(list), defaultdict(list)
+        for number, chunk in enumerate(survey.chunks):
+            self._chunks[chunk.fingerprint].append(number)
+        for run in survey.all_runs():
+            runs[survey.group_of(run)[0]].append(run)
+
+        def unsort(group: int) -> Arrays:
+            places = np.concatenate([survey.read(run)["index"] for run in runs[group]])
+            for column in columns:
+                values = np.empty(len(places), column.dtype)
+                values[places] = np.concatenate([column.read(run) for run in runs[group]])
+                save(self._file(column, group), values)
+            return {}
+
+        step = Step("Sorting back", "parts", [str(column.folder) for column in columns])
+        list(work.run(step, unsort, survey.shuffle.groups, progress))
+
+    def _file(self, column: RunValues, group: int) -> Path:
+        return self._survey.group_file(group, column.folder.name)
+
+    def _values(
+        self, number: int, column: RunValues, records: laspy.PackedPointRecord
+    ) -> np.ndarray:
+        survey, ordered = self._survey, np.zeros(len(records), column.dtype)
+        values = survey.shuffle.of_chunk(number, lambda at: self._file(column, at), column.dtype)
+        if column is survey.classes and len(values) < len(records):
+            ordered[:] = records.classification
+        places = survey.chunks[number].path.with_suffix(".places")
+        ordered[load_into(np.empty(len(values), np.uint32), places)] = values
+        return ordered
+
+    def files(self, path: Path, progress: Progress) -> Iterator[tuple[CloudFile, Path, Progress]]:
+        """`each_file`, with its stretch of the progress bar."""
+        cloud = self._survey.cloud
+        steps = progress.split(*(file.count for file in cloud.files))
+        for (file, target), step in zip(each_file(cloud, path), steps, strict=True):
+            yield file, target, step
+
+    def chunks(self, file: CloudFile, progress: Progress) -> Iterator[list[np.ndarray]]:
+        """The file's raw records, chunk by chunk, and then each column's values for them.
+
+        A point that is not usable has its own class among the classes, and elsewhere zero.
+        """
+        numbers, point_format = self._chunks[file.fingerprint], file.header.point_format
+        for done, number in enumerate(numbers):
+            progress.advance(done / len(numbers))
+            chunk = self._survey.chunks[number]
+            raw = np.empty(chunk.count, point_format.dtype())
+            records = laspy.PackedPointRecord(
+                load_into(raw, chunk.path.with_suffix(".records")), point_format
+            )
+            yield [raw, *(self._values(number, column, records) for column in self._columns)]
