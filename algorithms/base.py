@@ -14,6 +14,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import BareEarthError, Cancelled
 from ..core.outputs import staged_outputs
 from ..core.progress import Progress
+from .libraries.sets import MAIN, ON_REQUEST
 from .run import POINTS, Run, is_file
 
 
@@ -22,6 +23,18 @@ def tr(text: str) -> str:
 
 
 LEARNING, PREPARING, CHECKING = "Train and assess", "Prepare clouds", "Check terrain"
+INSTALLER = "Install missing libraries"
+
+
+def _lacking(modules: list[str]) -> QgsProcessingException:
+    cause = tr("Bare Earth needs Python libraries that this QGIS lacks: {}.")
+    remedy = tr('Run "{}" (bareearth:installdependencies)').format(tr(INSTALLER))
+    for parameter, libraries in ON_REQUEST.items():
+        if set(modules) & set(libraries.modules()):
+            remedy = tr('{} and tick "{}", or set {}=true').format(
+                remedy, tr(libraries.title), parameter
+            )
+    return QgsProcessingException(f"{cause.format(', '.join(modules))} {remedy}.")
 
 
 class _FeedbackListener:
@@ -50,6 +63,7 @@ class Algorithm(QgsProcessingAlgorithm):
     HELP: ClassVar[str]
     TAGS: ClassVar[str]
     GROUP: ClassVar[str] = ""  # the main job's algorithms stand first, in no group
+    NEEDS_LIBRARIES: ClassVar[bool] = True
 
     def name(self) -> str:
         return self.NAME
@@ -102,6 +116,9 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
+        # Before any import: laspy, once loaded without lazrs, would not see it until a restart.
+        if self.NEEDS_LIBRARIES and (missing := MAIN.missing()):
+            raise _lacking(missing)
         progress = Progress(_FeedbackListener(feedback))
         try:
             with staged_outputs() as outputs:
@@ -113,9 +130,11 @@ class Algorithm(QgsProcessingAlgorithm):
         except Cancelled:
             raise QgsProcessingException(tr("Cancelled. Nothing was written.")) from None
         except ModuleNotFoundError as error:
+            raise _lacking([str(error.name).partition(".")[0]]) from None
+        except ImportError as error:
             message = tr(
-                "Bare Earth needs the Python library {}, which this QGIS lacks. Install it "
-                "as the plugin's README describes."
+                "A Python library is installed but does not load: {}. Add any system library "
+                "named there. See docs/install.md in the plugin's folder."
             )
-            raise QgsProcessingException(message.format(error.name)) from None
+            raise QgsProcessingException(message.format(error)) from error
         return run.results

@@ -1,9 +1,9 @@
 """The Bare Earth entry in the Processing Toolbox."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider, QgsProject
+from qgis.core import QgsMapLayer, QgsProcessingModelAlgorithm, QgsProcessingProvider, QgsProject
+from qgis.PyQt.QtCore import pyqtSlot
 from qgis.PyQt.QtGui import QIcon
 
 from . import shown_clouds
@@ -18,6 +18,7 @@ from .create_contours import CreateContours
 from .create_dtm import CreateDtm
 from .create_sample import CreateSample
 from .farthest_point_sample import FarthestPointSample
+from .install_dependencies import InstallDependencies
 from .remove_outliers import RemoveOutliers
 from .split_cloud import SplitCloud
 from .terrain_from_cloud import TerrainFromCloud
@@ -31,6 +32,7 @@ ALGORITHMS = (
     *(CompareTerrain, CheckPoints),
     *(TrainModel, CompareModels, AssessClassification),
     *(ComputeFeatures, ThinCloud, RemoveOutliers, FarthestPointSample, SplitCloud, ClusterPoints),
+    InstallDependencies,
 )
 
 
@@ -50,13 +52,14 @@ class BareEarthProvider(QgsProcessingProvider):
     def load(self) -> bool:
         for layer in QgsProject.instance().mapLayers().values():
             shown_clouds.note(layer)
-        QgsProject.instance().layerWasAdded.connect(shown_clouds.note)
+        QgsProject.instance().layerWasAdded.connect(self._note)
         self.refreshAlgorithms()
         return True
 
-    def unload(self) -> None:
-        with suppress(TypeError):  # when QGIS quits, the project may have gone first
-            QgsProject.instance().layerWasAdded.disconnect(shown_clouds.note)
+    @pyqtSlot("QgsMapLayer*")
+    def _note(self, layer: QgsMapLayer) -> None:
+        """Qt disconnects a slot of our own. Doing that in unload() crashes QGIS 3.40 at exit."""
+        shown_clouds.note(layer)
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

@@ -66,7 +66,7 @@ def made(qgis, farm_file, tmp_path_factory):
 
 def test_everything_has_help_and_every_number_has_bounds():
     algorithms = QgsApplication.processingRegistry().providerById("bareearth").algorithms()
-    assert len(algorithms) == 18
+    assert len(algorithms) == 19
     for each in algorithms:
         assert each.shortHelpString()
         for parameter in each.parameterDefinitions():
