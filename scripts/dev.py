@@ -3,6 +3,7 @@
 
   dev.py demo [FILE]   make terrain from a synthetic survey, or from your own cloud
   dev.py test [ARG...] run the tests; arguments go to pytest
+  dev.py package       build dist/bareearth.zip, which QGIS installs
   dev.py run CMD...    run a command where qgis_process has the plugin and python has QGIS
 
 BAREEARTH_CACHE moves the installation (default: ~/.cache/bareearth).
@@ -136,6 +137,8 @@ def main(arguments: list[str]) -> None:
     elif name == "test":
         os.chdir(CHECKOUT)
         run(["python", "-m", "pytest", *rest])
+    elif name == "package" and not rest:
+        os.execv(sys.executable, [sys.executable, str(CHECKOUT / "scripts" / "package.py")])
     elif name == "run" and rest:
         run(rest)
     elif name in ("-h", "--help"):
