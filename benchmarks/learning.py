@@ -20,8 +20,9 @@ from ..core.learning.choices import Learner
 from ..core.learning.model import Model, StagedModel
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
-from ..core.survey.loading import Keep, load_survey
+from ..core.survey.loading import load_survey
 from ..core.survey.places import Places
+from ..core.survey.survey import Keep
 from ..core.survey.workspace import open_workspace
 from ..core.training.recipe import Recipe
 from ..core.training.sample import Site

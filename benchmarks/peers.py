@@ -1,6 +1,9 @@
 """The commands of the tools that we measure against."""
 
+import sys
 from pathlib import Path
+
+from .timing import processing
 
 SMRF_METRES = {"cell": 1.0, "window": 18.0, "threshold": 0.5, "scalar": 1.25}
 
@@ -30,3 +33,25 @@ def covariance(source: Path, output: Path, radius: float, threads: int) -> list[
         *(f"--filters.covariancefeatures.{option}" for option in options),
         *("--writers.las.forward=all", "--writers.las.extra_dims=all"),
     ]
+
+
+def library(
+    name: str, source: Path, output: Path, radius: float = 0, threads: int = 1
+) -> list[str]:
+    script = Path(__file__).with_name("library_peers.py")
+    return [sys.executable, "-P", str(script), name, *map(str, (source, output, radius, threads))]
+
+
+def tin_raster(source: Path, output: Path, resolution: float) -> list[str]:
+    ground = "Classification = 2"
+    return processing(
+        "pdal:exportrastertin",
+        INPUT=source,
+        RESOLUTION=resolution,
+        FILTER_EXPRESSION=ground,
+        OUTPUT=output,
+    )
+
+
+def contours(source: Path, output: Path, interval: float) -> list[str]:
+    return processing("gdal:contour", INPUT=source, INTERVAL=interval, OUTPUT=output)

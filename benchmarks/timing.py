@@ -1,21 +1,45 @@
 """Time and peak memory of whole processes, which take turns."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+EMPTY_RUN = ["qgis_process", "help", "bareearth:createdtm"]
 
-def our_command(name: str, **parameters: object) -> list[str]:
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def then(self, later: "Cost") -> "Cost":
+        return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
+
+
+def processing(algorithm: str, **parameters: object) -> list[str]:
     pairs = [f"{key}={value}" for key, value in parameters.items()]
-    return ["qgis_process", "run", f"bareearth:{name}", "--", *pairs]
+    return [
+        "qgis_process",
+        "run",
+        algorithm if ":" in algorithm else f"bareearth:{algorithm}",
+        "--",
+        *pairs,
+    ]
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak resident memory in MB."""
+def results_of(command: list[str]) -> dict[str, Any]:
+    """Of a Processing algorithm."""
+    done = subprocess.run([command[0], "--json", *command[1:]], capture_output=True, check=True)
+    return json.loads(done.stdout)["results"]
+
+
+def measure(command: list[str]) -> Cost:
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
@@ -24,15 +48,18 @@ def measure(command: list[str]) -> tuple[float, float]:
         if status:
             log.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{log.read()}")
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def compare(title: str, commands: dict[str, list[str]], runs: int) -> None:
-    """The first command is the peer's."""
-    commands = commands | {"QGIS's start-up alone": ["qgis_process", "help", "bareearth:createdtm"]}
-    turns = [[measure(each) for each in commands.values()] for _ in range(runs + 1)]
-    medians = np.median(turns[1:], axis=0)
-    print(f"{title}: medians of {runs}, start-up included")
-    for name, (seconds, megabytes) in zip(commands, medians, strict=True):
-        ratio = medians[0, 0] / seconds
-        print(f"  {name:24}{seconds:7.2f} s{megabytes:7.0f} MB{ratio:7.2f} x the peer's speed")
+def in_turns(commands: Mapping[str, list[str]], runs: int) -> dict[str, Cost]:
+    """Medians, less QGIS's own start-up for the commands that have it."""
+    turns, empty = [], []
+    for _ in range(runs):
+        empty += [measure(EMPTY_RUN).seconds for _ in range(3)]
+        turns.append([measure(each) for each in commands.values()])
+    return {
+        name: Cost(seconds - np.median(empty) * (command[0] == EMPTY_RUN[0]), megabytes)
+        for (name, command), (seconds, megabytes) in zip(
+            commands.items(), np.median(turns, axis=0), strict=True
+        )
+    }
