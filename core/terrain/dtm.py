@@ -17,7 +17,7 @@ from .ground_index import GroundIndex, index_ground
 from .raster import Piece, RasterGrid, ends_of
 from .round_numbers import round_step
 from .settings import TerrainSettings
-from .tin import natural_heights, tin_heights
+from .tin import natural_heights, tin_grid
 
 if TYPE_CHECKING:
     from ..survey.places import Places
@@ -67,13 +67,13 @@ class DtmPlan:
 
     def tin(self, window: Window, ground: GroundIndex | None = None) -> np.ndarray:
         x, y = window.centres()
-        return _at_cells(ground or self.ground, x, y, self.footprint.covers(x, y))
+        return tin_grid(ground or self.ground, x, y, self.footprint.covers(x, y))
 
     def heights(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         settings, inside = self.settings, self.covers(x, y)
         is_wet = _within(self.water, x, y)
         longest = (settings.largest_gap or np.inf) * self.survey.cloud.units.horizontal.metres
-        heights = _at_cells(self.ground, x, y, inside & ~is_wet, longest)
+        heights = tin_grid(self.ground, x, y, inside & ~is_wet, longest)
         is_land = np.isfinite(heights)
         if settings.natural_neighbour:
             row, column = np.nonzero(is_land)
@@ -82,7 +82,7 @@ class DtmPlan:
             filled = self._filled(x, y)
             heights = np.where(is_land & np.isfinite(filled), filled, heights)
         if is_wet.any():
-            heights[is_wet] = _at_cells(self.ground, x, y, inside & is_wet)[is_wet]
+            heights[is_wet] = tin_grid(self.ground, x, y, inside & is_wet)[is_wet]
         return heights
 
     def is_measured(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -108,14 +108,6 @@ def _within(places: "Places | None", x: np.ndarray, y: np.ndarray) -> np.ndarray
     if places is None:
         return np.zeros((len(y), len(x)), bool)
     return places.at(np.tile(x, len(y)), np.repeat(y, len(x))).reshape(len(y), len(x)) >= 0
-
-
-def _at_cells(
-    ground: GroundIndex, x: np.ndarray, y: np.ndarray, which: np.ndarray, longest: float = np.inf
-) -> np.ndarray:
-    heights, (row, column) = np.full(which.shape, np.nan), np.nonzero(which)
-    heights[row, column] = tin_heights(ground, x[column], y[row], longest)
-    return heights
 
 
 def _check_cells(cells: float, most: int, resolution: float, survey: Survey) -> None:
@@ -173,4 +165,9 @@ def plan_dtm(
         edits = settings.constraints.edits(ground, units)
         ground = index_ground(survey, survey.classes, executor, second, settings.classes, edits)
     size = working_size(max(spacing, 0.7 * abs(grid.transform[1]) * units.horizontal.metres))
-    return DtmPlan(survey, settings, ground, edits, find_footprint(survey, *corners), grid, size)
+    footprint = find_footprint(survey, *corners)
+    cells = (
+        footprint.inside.sum() * (footprint.size / units.horizontal.metres / grid.transform[1]) ** 2
+    )
+    _check_cells(min(cells, grid.rows * grid.columns), MOST_CELLS, grid.transform[1], survey)
+    return DtmPlan(survey, settings, ground, edits, footprint, grid, size)

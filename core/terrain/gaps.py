@@ -6,7 +6,8 @@ import numpy as np
 
 from ..features.lowest import Window
 from ..features.morphology import extreme
-from .ground_index import GroundIndex, ground_near
+from ..kernels import kernel
+from .ground_index import GroundIndex, ground_in_parts
 
 GAP_REACH = 2  # cells; a gap holds an empty square that reaches this far from its centre
 
@@ -29,10 +30,18 @@ class Gaps:
     is_gap: np.ndarray  # right from twice GAP_REACH inside the window's edge
 
 
+@kernel
+def _mark(cells: np.ndarray, xyz: np.ndarray, placement: tuple[float, int, int]) -> None:
+    size, first_column, first_row = placement
+    for index in range(len(xyz)):
+        x, y = xyz[index, 0] / size - first_column, xyz[index, 1] / size - first_row
+        if 0 <= x < cells.shape[1] and 0 <= y < cells.shape[0]:
+            cells[int(y), int(x)] = True
+
+
 def find_gaps(ground: GroundIndex, window: Window) -> Gaps:
     has_ground = np.zeros(window.shape, bool)
-    for xyz in ground_near(ground, window.box):
-        row, column, _ = window.cells_of(xyz[:, 0], xyz[:, 1])
-        has_ground[row, column] = True
+    for xyz in ground_in_parts(ground, np.array(window.box)):
+        _mark(has_ground, xyz, window.placement)
     closed = extreme(np.minimum, extreme(np.maximum, has_ground, GAP_REACH), GAP_REACH)
     return Gaps(window, has_ground, ~closed)

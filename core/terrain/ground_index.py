@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from .constraints import GroundEdits
 
 POINTS_PER_BUCKET = 1.5
+ROWS_AT_ONCE = 500  # of buckets
 WIDEST_SURVEY = 1_000_000  # metres
 
 # A tile's buckets are squares of `size` metres, in rows from its south-west corner.
@@ -46,6 +48,10 @@ class GroundIndex:
     corner: Tile  # of the directory
     hull: np.ndarray  # (n, 3), anticlockwise
     count: int
+
+    def mapped(self) -> tuple[np.ndarray, np.ndarray]:
+        """The points and the buckets' starts. What is paged in goes with the arrays."""
+        return self.xyz.mapped().reshape(-1, 3), self.starts.mapped()
 
     @property
     def corners(self) -> np.ndarray:
@@ -87,6 +93,16 @@ def _into_buckets(
     return kept[:count], starts
 
 
+def _rim(xyz: np.ndarray, starts: np.ndarray, columns: int) -> np.ndarray:
+    """Less the points of buckets that have others beyond all four corners, and so no hull."""
+    counts = np.diff(starts).reshape(-1, columns)
+    is_inside = np.ones(counts.shape, bool)
+    for up, right in product((1, -1), repeat=2):
+        seen = np.pad(counts[::up, ::right] > 0, (1, 0))[:-1, :-1]
+        is_inside &= np.logical_or.accumulate(np.logical_or.accumulate(seen), axis=1)[::up, ::right]
+    return xyz.compress(np.repeat(~is_inside.ravel(), counts.ravel()), axis=0)
+
+
 def _outline(xyz: np.ndarray) -> np.ndarray:
     """The corners of the convex hull, anticlockwise; only the two ends if it has no area."""
     try:
@@ -95,14 +111,58 @@ def _outline(xyz: np.ndarray) -> np.ndarray:
         return xyz[np.lexsort(xyz[:, :2].T)[[0, -1]]]
 
 
-def ground_near(index: GroundIndex, box: Sequence[float]) -> Iterator[np.ndarray]:
-    """The points of each tile that a box of west, south, east and north metres reaches into."""
-    (west, south), (east, north) = (np.reshape(box, (2, 2)) // TILE).astype(int) - index.corner
+@kernel
+def _slices(box: np.ndarray, tiles: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """(n, 2): from and to which point each row of buckets reaches into a box."""
+    found, count = np.empty((tiles["rows"].sum(), 2), np.int64), 0
+    for tile in tiles:
+        west, east = (box[::2] - tile["west"]) / tile["size"]
+        south, north = (box[1::2] - tile["south"]) / tile["size"]
+        first, last = (
+            int(min(max(west, 0), tile["columns"])),
+            int(min(max(east + 1, 0), tile["columns"])),
+        )
+        for row in range(
+            int(min(max(south, 0), tile["rows"])), int(min(max(north + 1, 0), tile["rows"]))
+        ):
+            bucket = tile["first_bucket"] + row * tile["columns"]
+            found[count, 0] = tile["first_point"] + starts[bucket + first]
+            found[count, 1] = tile["first_point"] + starts[bucket + last]
+            count += 1
+    return found[:count]
+
+
+@kernel
+def _clipped(box: np.ndarray, slices: np.ndarray, xyz: np.ndarray) -> np.ndarray:
+    kept, count = np.empty(((slices[:, 1] - slices[:, 0]).sum(), 3)), 0
+    for number in range(len(slices)):
+        for at in range(slices[number, 0], slices[number, 1]):
+            x, y = xyz[at, 0], xyz[at, 1]
+            kept[count, 0], kept[count, 1], kept[count, 2] = x, y, xyz[at, 2]
+            count += box[0] <= x <= box[2] and box[1] <= y <= box[3]
+    return kept[:count]
+
+
+def _slices_within(index: GroundIndex, box: np.ndarray) -> np.ndarray:
+    (west, south), (east, north) = (box.reshape(2, 2) // TILE).astype(int) - index.corner
     numbers = index.directory[max(south, 0) : max(north + 1, 0), max(west, 0) : max(east + 1, 0)]
-    for number in numbers[numbers > 0]:
-        start = index.tiles["first_point"][number - 1]
-        end = index.tiles["first_point"][number] if number < len(index.tiles) else index.count
-        yield index.xyz.read(3 * start, 3 * (end - start)).reshape(-1, 3)
+    return _slices(box, index.tiles[numbers[numbers > 0] - 1], index.starts.mapped())
+
+
+def count_within(index: GroundIndex, box: np.ndarray) -> int:
+    """Roughly. A box is west, south, east and north metres."""
+    return int(np.diff(_slices_within(index, box)).sum())
+
+
+def ground_within(index: GroundIndex, box: np.ndarray) -> np.ndarray:
+    return _clipped(box, _slices_within(index, box), index.mapped()[0])
+
+
+def ground_in_parts(index: GroundIndex, box: np.ndarray) -> Iterator[np.ndarray]:
+    """The same, for a box that may hold more points than memory does."""
+    slices = _slices_within(index, box)
+    for start in range(0, len(slices), ROWS_AT_ONCE):
+        yield _clipped(box, slices[start : start + ROWS_AT_ONCE], index.mapped()[0])
 
 
 def _by_tile(xyz: np.ndarray) -> dict[Tile, list[np.ndarray]]:
@@ -164,7 +224,8 @@ def index_ground(
         grid = west, south, size, int(width / size) + 1, int(height / size) + 1
         xyz, starts = _into_buckets(xyz, *grid)
         diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
-        return grid, xyz, starts, xyz[:0] if has_ground.issuperset(diagonal) else _outline(xyz)
+        is_inside = has_ground.issuperset(diagonal)
+        return grid, xyz, starts, xyz[:0] if is_inside else _outline(_rim(xyz, starts, grid[3]))
 
     all_xyz = ScratchArray(classes.folder / "ground", np.float64)
     all_starts = ScratchArray(classes.folder / "buckets", np.int32)

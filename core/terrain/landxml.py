@@ -1,8 +1,8 @@
 """The ground as a LandXML surface, with only the points that a height tolerance needs."""
 
 from datetime import datetime
+from html import escape
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from scipy.spatial import Delaunay
@@ -47,7 +47,7 @@ def thin_surface(
 
     From the hull on, each round adds to every triangle the point that is farthest off it.
     """
-    points, vertices = plan.ground.xyz.mapped().reshape(-1, 3), plan.ground.hull
+    points, vertices = plan.ground.mapped()[0], plan.ground.hull
     origin, rounds = vertices.mean(axis=0), 0
     while True:
         tin = Delaunay((vertices - origin)[:, :2])
@@ -94,14 +94,14 @@ def write_landxml(plan: DtmPlan, tolerance: float, path: Path, progress: Progres
         f"The LandXML surface has {len(vertices):,} points, at a tolerance of {tolerance:g}."
     )
     unit, metres = _units(units)
-    name = quoteattr("".join(filter(str.isprintable, plan.survey.cloud.path.stem)))
-    system = f"<CoordinateSystem ogcWktCode={quoteattr(units.wkt)}/>\n" if units.wkt else ""
+    name = escape("".join(filter(str.isprintable, plan.survey.cloud.path.stem)))
+    system = f'<CoordinateSystem ogcWktCode="{escape(units.wkt)}"/>\n' if units.wkt else ""
     with path.open("w", encoding="utf-8") as file:
         file.write(
             '<?xml version="1.0" encoding="UTF-8"?>\n'
             '<LandXML xmlns="http://www.landxml.org/schema/LandXML-1.2" version="1.2" '
             f'date="{now:%Y-%m-%d}" time="{now:%H:%M:%S}">\n<Units>{unit}</Units>\n{system}'
-            f'<Surfaces><Surface name={name}><Definition surfType="TIN">\n<Pnts>\n'
+            f'<Surfaces><Surface name="{name}"><Definition surfType="TIN">\n<Pnts>\n'
         )
         for number, (east, north, up) in enumerate((vertices / metres).tolist(), 1):
             file.write(f'<P id="{number}">{north:.6f} {east:.6f} {up:.4f}</P>\n')

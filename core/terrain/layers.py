@@ -60,7 +60,9 @@ def write_layers(
             layers[Layer.DENSITY] = counts / abs(across * down)
         is_nodata = np.isnan(heights[own])
         return {
-            layer.name: np.where(is_nodata, np.nan, layers[layer][own]).astype(np.float32)
+            layer.name: np.where(is_nodata, np.nan, layers[layer][own]).astype(
+                np.float16 if layer.is_byte else np.float32
+            )
             for layer in wanted
         }
 
@@ -70,7 +72,7 @@ def write_layers(
     step = Step("Making the terrain model", "pieces", (plan.settings, wanted))
     for piece, layers in zip(pieces, work.run(step, layers_in, pieces, progress), strict=True):
         for layer, sink in sinks if layers else ():
-            sink.write(piece, layers[layer.name])
+            sink.write(piece, layers[layer.name].astype(np.float32, copy=False))
             is_empty = False
     if is_empty:
         raise BareEarthError(

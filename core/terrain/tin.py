@@ -13,7 +13,8 @@ import numpy as np
 
 from ..kernels import kernel
 from ..survey.tiles import TILE
-from .ground_index import GroundIndex
+from .ground_index import GroundIndex, count_within, ground_within
+from .walk import REACH, walk_grid
 
 Place = tuple[float, float]
 Ground = tuple  # a GroundIndex as the kernels take it
@@ -26,18 +27,25 @@ Circle = tuple[float, float, float]  # its centre, and its squared radius less t
 TIE_BREAK = 1e-8  # square metres
 # The search is made this far off the place, so that it never lies exactly on an edge.
 NUDGE = 1e-7  # metres
+MOST_WALKED = 20  # points to a cell; among more, searching for each cell is faster
+BUCKET_POINTS = 1.05  # for the walk, so that the points round a cell mostly fill its lanes once
 MOST_NEIGHBOURS = 20_000
 MOST_ROUNDS = 50  # rounding could make two equally good triangles take turns
 
 
 @kernel
-def _vertex(x: float, y: float, z: float, place: Place) -> Vertex:
+def _tie_break(x: float, y: float) -> float:
     mixed = np.uint64(np.int64(x * 4096 + 0.37)) * np.uint64(0x9E3779B97F4A7C15)
     mixed ^= np.uint64(np.int64(y * 4096 + 0.37)) + (mixed >> np.uint64(29))
     mixed *= np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x94D049BB133111EB)
-    x, y = x - place[0], y - place[1]
-    return x, y, z, x * x + y * y + TIE_BREAK / 2**24 * np.int64(mixed >> np.uint64(40))
+    return TIE_BREAK / 2**24 * np.int64(mixed >> np.uint64(40))
+
+
+@kernel
+def _vertex(x: float, y: float, z: float, place: Place) -> Vertex:
+    east, north = x - place[0], y - place[1]
+    return east, north, z, east * east + north * north + _tie_break(x, y)
 
 
 @kernel
@@ -209,18 +217,74 @@ def _linear(triangle: Triangle, x: float, y: float) -> float:
 
 
 @kernel
-def _heights(xs: np.ndarray, ys: np.ndarray, longest: float, ground: Ground) -> np.ndarray:
+def _heights(xs: np.ndarray, ys: np.ndarray, ground: Ground) -> np.ndarray:
     out = np.full(len(xs), np.nan)
-    place, triangle, found = ground[1], _hull_triangle(ground[0], ground[1]), False
     for index in range(len(xs)):
-        x, y = xs[index], ys[index]
-        if not found or min(_areas(triangle, x - place[0], y - place[1])) < 0:
-            place, triangle, found = _triangle_at(x, y, ground)
-        a, b, c = triangle
-        sides = (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2, (b[0] - c[0]) ** 2 + (b[1] - c[1]) ** 2
-        if found and max(max(sides), (c[0] - a[0]) ** 2 + (c[1] - a[1]) ** 2) <= longest**2:
-            out[index] = _linear(triangle, x - place[0], y - place[1])
+        place, triangle, found = _triangle_at(xs[index], ys[index], ground)
+        if found:
+            out[index] = _linear(triangle, xs[index] - place[0], ys[index] - place[1])
     return out
+
+
+@kernel
+def _row_span(triangle: Triangle, y: float) -> tuple[float, float]:
+    """From where to where a row crosses it."""
+    west, east, (a, b, c) = np.inf, -np.inf, triangle
+    for p, q in ((a, b), (b, c), (c, a)):
+        if (p[1] < y) != (q[1] < y):
+            x = p[0] + (q[0] - p[0]) * (y - p[1]) / (q[1] - p[1])
+            west, east = min(west, x), max(east, x)
+    return west, east
+
+
+@kernel
+def _paint(
+    xs: np.ndarray,
+    ys: np.ndarray,
+    longest: float,
+    waiting: np.ndarray,
+    out: np.ndarray,
+    ground: Ground,
+) -> None:
+    """Each triangle that is found settles all its cells, so a wide one is searched for once."""
+    per_metre = (len(xs) - 1) / (xs[-1] - xs[0]) if len(xs) > 1 else 1.0
+    for first in range(len(ys)):
+        for column in range(len(xs)):
+            if not waiting[first, column]:
+                continue
+            place, triangle, found = _triangle_at(xs[column], ys[first], ground)
+            a, b, c = triangle
+            side = max(
+                (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2,
+                (b[0] - c[0]) ** 2 + (b[1] - c[1]) ** 2,
+                (c[0] - a[0]) ** 2 + (c[1] - a[1]) ** 2,
+            )
+            for row in range(first, len(ys) if found else first):
+                y = ys[row] - place[1]
+                west, east = _row_span(triangle, y)
+                west, east = (
+                    (west + place[0] - xs[0]) * per_metre,
+                    (east + place[0] - xs[0]) * per_metre,
+                )
+                if row == first:  # its own cell may lie a nudge outside
+                    west, east = column, max(west, east, column) if np.isfinite(west) else column
+                elif np.isinf(west):
+                    break
+                west, east = max(min(west, east), 0), min(max(west, east), len(xs) - 1)
+                for cell in range(int(np.ceil(west)), int(np.floor(east)) + 1):
+                    if waiting[row, cell] and side <= longest * longest:
+                        out[row, cell] = _linear(triangle, xs[cell] - place[0], y)
+                    waiting[row, cell] = False
+
+
+@kernel
+def _for_walking(xyz: np.ndarray, west: float, south: float) -> np.ndarray:
+    points = np.empty((4, len(xyz)))
+    for index in range(len(xyz)):
+        x, y = xyz[index, 0], xyz[index, 1]
+        points[0, index], points[1, index] = x - west, y - south
+        points[2, index], points[3, index] = xyz[index, 2], _tie_break(x, y)
+    return points
 
 
 @kernel
@@ -282,18 +346,29 @@ def _natural(xs: np.ndarray, ys: np.ndarray, ground: Ground) -> np.ndarray:
 
 def _ground(index: GroundIndex) -> Ground:
     inward = tuple(index.hull[:, :2].mean(axis=0))
-    xyz, starts = index.xyz.mapped().reshape(-1, 3), index.starts.mapped()
-    return index.hull, inward, index.corner, index.directory, index.tiles, xyz, starts
+    return index.hull, inward, index.corner, index.directory, index.tiles, *index.mapped()
 
 
-def tin_heights(
-    index: GroundIndex, x: np.ndarray, y: np.ndarray, longest: float = np.inf
+def tin_heights(index: GroundIndex, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """At any places in metres. NaN outside the hull."""
+    return _heights(x, y, _ground(index))
+
+
+def tin_grid(
+    index: GroundIndex, x: np.ndarray, y: np.ndarray, wanted: np.ndarray, longest: float = np.inf
 ) -> np.ndarray:
-    """At any places in metres. NaN outside the hull, and in triangles with a side over `longest`.
-
-    It is fastest when each place is near the one before.
-    """
-    return _heights(x, y, float(longest), _ground(index))
+    """In the `wanted` cells of an even grid. Also NaN in triangles with a side over `longest`."""
+    heights, waiting = np.full(wanted.shape, np.nan), wanted.copy()
+    box = np.array([x.min(), y.min(), x.max(), y.max()])
+    count = count_within(index, box)
+    if 2 < count < MOST_WALKED * wanted.sum() and min(wanted.shape) > 1:
+        size = np.sqrt(BUCKET_POINTS * np.prod(box[2:] - box[:2]) / count)
+        west, south, east, north = around = box + (REACH + 1) * size * np.array([-1, -1, 1, 1])
+        points = _for_walking(ground_within(index, around), west, south)
+        sides = east - west, north - south
+        walk_grid(points, size, sides, x - west, y - south, float(longest), waiting, heights)
+    _paint(x, y, float(longest), waiting, heights, _ground(index))
+    return heights
 
 
 def natural_heights(index: GroundIndex, x: np.ndarray, y: np.ndarray) -> np.ndarray:
