@@ -5,7 +5,7 @@ from typing import Any
 from ..core.progress import Progress
 from . import parameters
 from .base import Algorithm
-from .run import GROUND_POINTS, OUTPUT, POINTS, Run
+from .run import DENSITY, GROUND_POINTS, OUTPUT, POINTS, Run
 
 
 class ClassifyGround(Algorithm):
@@ -32,6 +32,7 @@ class ClassifyGround(Algorithm):
             self.addParameter(parameter)
         self.addOutput(parameters.figure(POINTS))
         self.addOutput(parameters.figure(GROUND_POINTS))
+        self.addOutput(parameters.figure(DENSITY))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob

@@ -16,7 +16,7 @@ from . import terrain_parameters as terrain
 from .drawn import Drawn
 from .parameters import CONFIDENCE, MARK_FIELD, MARKS
 from .rasters import create_geotiff
-from .run import GROUND_POINTS, MODEL, PLACES, POINTS, RECLASSIFY, RESOLUTION, Run
+from .run import DENSITY, GROUND_POINTS, MODEL, PLACES, POINTS, RECLASSIFY, RESOLUTION, Run
 from .vector_output import VectorOutput
 
 REVIEW_COLUMNS = {"RANK": int, "REASON": str, "ERROR": float, "AREA_M2": float, USUAL_FIELD: str}
@@ -103,6 +103,7 @@ class CloudJob:
         results = self._run.results
         if summary.counts:
             results[POINTS], results[GROUND_POINTS] = summary.counts.points, summary.counts.ground
+            results[DENSITY] = summary.density
         if summary.resolution:
             results[RESOLUTION] = summary.resolution
         if self._review:

@@ -28,6 +28,7 @@ from ..core.survey.resources import LEAST_MEMORY, USUAL_MEMORY
 from .base import tr
 from .run import (
     CRS,
+    DENSITY,
     GROUND_POINTS,
     INPUT,
     INTERVAL,
@@ -326,6 +327,7 @@ def figure(name: str, title: str = "") -> QgsProcessingOutputNumber:
     titles = {
         POINTS: "Number of points",
         GROUND_POINTS: "Number of ground points",
+        DENSITY: "Points per square metre",
         RESOLUTION: "Cell size used",
         INTERVAL: "Contour interval used",
     }

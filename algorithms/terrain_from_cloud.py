@@ -7,7 +7,7 @@ from qgis.core import Qgis, QgsProcessingParameterFeatureSink
 from ..core.progress import Progress
 from . import parameters, terrain_parameters
 from .base import Algorithm, tr
-from .run import GROUND_POINTS, INTERVAL, PLACES, POINTS, RESOLUTION, Run
+from .run import DENSITY, GROUND_POINTS, INTERVAL, PLACES, POINTS, RESOLUTION, Run
 
 
 class TerrainFromCloud(Algorithm):
@@ -50,7 +50,7 @@ class TerrainFromCloud(Algorithm):
             *parameters.contour_companions(),
         ):
             self.addParameter(parameter)
-        for name in (POINTS, GROUND_POINTS, RESOLUTION, INTERVAL):
+        for name in (POINTS, GROUND_POINTS, DENSITY, RESOLUTION, INTERVAL):
             self.addOutput(parameters.figure(name))
         self.addOutput(parameters.figure(PLACES, "Number of places to review"))
 

@@ -168,7 +168,8 @@ class StudyInputs:
 
     @contextmanager
     def study(self, progress: Progress) -> Iterator["Study"]:
-        from ..core.survey.loading import Keep, load_survey
+        from ..core.survey.loading import load_survey
+        from ..core.survey.survey import Keep
         from ..core.training.sample import Site
         from ..core.training.study import Study
 

@@ -16,9 +16,9 @@ from .ground.marks import Marks
 from .learning.model import Model, PaperModel
 from .progress import Progress
 from .survey.executor import Executor
-from .survey.loading import Keep, load_survey
+from .survey.loading import load_survey
 from .survey.resources import Resources
-from .survey.survey import Survey
+from .survey.survey import Keep, Survey
 from .survey.workspace import Workspace, open_workspace
 from .terrain.dtm import check_resolution, plan_dtm
 from .terrain.layers import write_layers
@@ -158,6 +158,12 @@ def process_cloud(
         records=bool(output),
         noise=bool(classifying and classifying.afresh),
         details=bool(classifying and isinstance(classifying.model, PaperModel)),
+        for_splicing=bool(
+            classifying
+            and output
+            and output.suffix.lower() != ".las"
+            and not classifying.with_confidence
+        ),
     )
     inputs = [file.stored_as for file in cloud.files]
     with open_workspace(resources, progress, _job_name(cloud, classifying), inputs) as work:

@@ -33,7 +33,7 @@ def _draw_points(axes: Axes, path: Path) -> None:
     cloud = CloudFile(path)
     every = cloud.count // MOST_POINTS + 1
     points = np.concatenate(
-        [cloud.usable_points(chunk, True)[::every].copy() for chunk in cloud.chunks()]
+        [cloud.usable_points(chunk, True)[0][::every].copy() for chunk in cloud.chunks()]
     )
     x, y = (points[axis] / cloud.units.horizontal.metres for axis in "xy")
     is_ground, is_noise = (

@@ -14,7 +14,9 @@ from bareearth.scripts.training.probe import probe_features
 
 def test_network_gives_what_pytorch_recorded():
     model = load_model()
-    outputs, _ = run_network(model.network, probe_features())
+    outputs, _ = run_network(
+        model.network, probe_features().shape, lambda x: np.copyto(x, probe_features())
+    )
     np.testing.assert_allclose(outputs[:, ::7, ::7], model.notes["probe"], atol=2e-3, rtol=1e-3)
 
 

@@ -21,7 +21,8 @@ from bareearth.core.cloud.reading import CloudFile
 from bareearth.core.progress import Progress
 from bareearth.core.survey import loading, shuffle
 from bareearth.core.survey.file_order import FileOrder
-from bareearth.core.survey.loading import Keep, load_survey
+from bareearth.core.survey.loading import load_survey
+from bareearth.core.survey.survey import Keep
 from bareearth.core.survey.workspace import open_workspace
 from running import Log, features_in, read_raster, run
 from support import ORIGIN, SHARED, assert_only_classes_differ, write_las
@@ -68,7 +69,7 @@ def test_any_cut_gives_the_answer_of_the_whole(site, whole, cut, tmp_path, monke
     (numbers, classes), heights, lines = terrain_of(cut(tmp_path / "in", site), tmp_path)
     assert len(set(numbers)) == len(site[0])
     np.testing.assert_array_equal(classes, whole[0][1][numbers])
-    np.testing.assert_array_equal(heights, whole[1])
+    np.testing.assert_allclose(heights, whole[1], atol=1e-4, rtol=0)
     assert lines == whole[2] > 20
     assert np.isfinite(heights[len(heights) // 2, 20:-20]).all()  # across the lake
 

@@ -84,23 +84,22 @@ def decode_records(
     is_modern: bool,
     red_at: int,
     keep_noise: bool,
-) -> tuple[np.ndarray, float]:
-    """The usable points of (n, size) bytes of LAS records, and the largest coordinate of any.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The usable points of (n, size) bytes of LAS records, and the (2, 3) bounds of them all.
 
     `scaling` is the scales and the offsets, `metres` is the horizontal and vertical unit, and
     `red_at` is zero if there is no colour.
     """
-    points, count, farthest = np.empty(len(raw), POINT), 0, 0.0
+    points, count = np.empty(len(raw), POINT), 0
+    west = south = bottom = np.inf
+    east = north = top = -np.inf
     for index in range(len(raw)):
         x = np.int32(_word(raw, index, 0) | _word(raw, index, 2) << 16) * scaling[0, 0]
         y = np.int32(_word(raw, index, 4) | _word(raw, index, 6) << 16) * scaling[0, 1]
         z = np.int32(_word(raw, index, 8) | _word(raw, index, 10) << 16) * scaling[0, 2]
-        # In whole millionths, a place reads the same from tiles with different offsets.
-        x = np.rint((x + scaling[1, 0]) * 1e6) / 1e6 * metres[0]
-        y = np.rint((y + scaling[1, 1]) * 1e6) / 1e6 * metres[0]
-        z = np.rint((z + scaling[1, 2]) * 1e6) / 1e6 * metres[1]
-        size = abs(x) + abs(y) + abs(z)
-        farthest = max(farthest, size) if size == size else np.inf
+        x, y, z = x + scaling[1, 0], y + scaling[1, 1], z + scaling[1, 2]
+        west, south, bottom = min(x, west), min(y, south), min(z, bottom)
+        east, north, top = max(x, east), max(y, north), max(z, top)
         returns, flags = raw[index, 14], raw[index, 15]
         if is_modern:
             echo, label, withheld = _echo(returns & 15, returns >> 4), raw[index, 16], flags & 4
@@ -109,9 +108,11 @@ def decode_records(
         if withheld or (not keep_noise and np.int64(label) in (LOW_NOISE, HIGH_NOISE)):
             continue
         point, count = points[count], count + 1
-        point.x, point.y, point.z, point.index = x, y, z, index
+        # In whole millionths, a place reads the same from tiles with different offsets.
+        point.x, point.y = np.rint(x * 1e6) / 1e6 * metres[0], np.rint(y * 1e6) / 1e6 * metres[0]
+        point.z, point.index = np.rint(z * 1e6) / 1e6 * metres[1], index
         point.echo, point.label, point.green = echo, label, 0
         if red_at:
             red, green = _word(raw, index, red_at), _word(raw, index, red_at + 2)
             point.green = _green(red, green, _word(raw, index, red_at + 4))
-    return points[:count], farthest
+    return points[:count], np.array([[west, south, bottom], [east, north, top]])

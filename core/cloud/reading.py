@@ -59,11 +59,6 @@ class Cloud:
     damage: Sequence[str] = ()  # what is wrong with the tiles that are not among its files
     is_tiled = False
 
-    @property
-    def plain_size(self) -> int:
-        """Bytes, without compression."""
-        return sum(file.count * file.header.point_format.size for file in self.files)
-
     def describe(self) -> str:
         return f"{self.count:,} points{f' in {len(self.files):,} tiles' * self.is_tiled}."
 
@@ -140,7 +135,8 @@ class CloudFile(Cloud):
             if not laspy.LazBackend.Laszip.is_available():
                 raise BareEarthError(
                     f"{self.path} is compressed in the way of 2010, which needs the Python "
-                    "library laszip. Install it, or convert the file with pdal:convertformat."
+                    "library laszip. Get it with Install missing libraries, or convert the file "
+                    "with pdal:convertformat."
                 )
             backend = laspy.LazBackend.Laszip
         reader = laspy.open(
@@ -166,10 +162,12 @@ class CloudFile(Cloud):
                     raise cut_short(self.path, done + len(records), self.count)
                 yield records
 
-    def usable_points(self, records: laspy.ScaleAwarePointRecord, keep_noise: bool) -> np.ndarray:
-        """A chunk as `points.POINT`, less its withheld points and known noise."""
+    def usable_points(
+        self, records: laspy.ScaleAwarePointRecord, keep_noise: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A chunk as `points.POINT`, less its withheld points and known noise; and its bounds."""
         units, fields = self.units, records.array.dtype.fields
-        points, farthest = decode_records(
+        points, bounds = decode_records(
             records.array.view(np.uint8).reshape(len(records), -1),
             np.array([records.scales, records.offsets], np.float64),
             (units.horizontal.metres, units.vertical.metres),
@@ -177,12 +175,12 @@ class CloudFile(Cloud):
             fields["red"][1] if "red" in fields else 0,
             keep_noise,
         )
-        self._check_place(farthest)
+        self._check_place(np.abs(bounds).max())
         if units.from_degrees:
             points["x"], points["y"], _ = (
                 axis[points["index"]] for axis in self.in_metres(records)
             )
-        return points
+        return points, bounds
 
     def details(self, records: laspy.ScaleAwarePointRecord) -> np.ndarray:
         """A chunk as `points.DETAIL`."""

@@ -67,7 +67,7 @@ def open_writer(header: laspy.LasHeader, path: Path) -> Iterator[Callable[[np.nd
         if not backend.is_available():
             raise BareEarthError(
                 f"Compressing the waveform packets of {path.name} needs the Python library "
-                "laszip. Install it, or give the output a name that ends in .las."
+                "laszip. Get it with Install missing libraries, or name the output .las."
             )
     try:
         # "ignore" lets names that are not ASCII through, byte for byte.

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
 from ..features import ground_surface
 from ..features.cell_table import cell_table
-from ..features.cells import cell_features
+from ..features.cells import CELL_FEATURES, cell_features
 from ..features.lowest import Window, add_points, clear, empty_cells, fill_gaps
 from ..kernels import kernel
 from ..learning.architecture import HEIGHT, IS_GROUND, IS_NOISE, NEXT_IS_GROUND, TOP_IS_GROUND
@@ -105,7 +106,8 @@ def judge_cells(
 ) -> Verdicts:
     cells = empty_cells(window)
     _collect(cells, window, source)
-    outputs, inner = run_network(weights, cell_features(cells, window.size), check)
+    fill = partial(cell_features, cells, window.size)
+    outputs, inner = run_network(weights, (CELL_FEATURES, *window.shape), fill, check)
     ranks = outputs[[IS_GROUND, NEXT_IS_GROUND, TOP_IS_GROUND]]
     logits = np.where(np.isfinite(cells["z"]), ranks, np.float32(NOT_GROUND))
     check()

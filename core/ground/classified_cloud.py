@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..cloud.destination import each_file
 from ..cloud.endings import LAS
 from ..cloud.extra_dimensions import write_with_dimensions
 from ..cloud.reading import CloudFile
+from ..cloud.splicing import STUB, write_spliced
 from ..cloud.writing import open_copy, with_classes
 from ..progress import Progress
 from ..survey.file_order import FileOrder
@@ -27,20 +29,13 @@ def _confidence(classes: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return (np.where(classes == GROUND, chances, 255 - chances) / 255).astype(np.float32)
 
 
-def _write_file(
-    order: FileOrder, file: CloudFile, path: Path, with_confidence: bool, progress: Progress
-) -> None:
-    chunks = order.chunks(file, progress)
-    if with_confidence:
-        widened = (
-            (with_classes(file, raw, classes), _confidence(classes, chances))
-            for raw, classes, chances in chunks
-        )
-        write_with_dimensions(file, CONFIDENCE, widened, path)
-        return
-    with open_copy(file, path) as write:
-        for raw, classes in chunks:
-            write(with_classes(file, raw, classes))
+def _restamped(stubs: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    stubs["classification"] = classes
+    return stubs
+
+
+def _size_of(folder: Path) -> int:
+    return sum(part.stat().st_size for part in folder.glob("*"))
 
 
 def write_classified(
@@ -52,13 +47,26 @@ def write_classified(
         survey, [survey.classes, survey.chances][: 1 + with_confidence], work, sorting
     )
 
+    def write_file(file: CloudFile, path: Path) -> None:
+        chunks = order.chunks(file, writing.held() if cloud.is_tiled else writing)
+        if with_confidence:
+            widened = (
+                (with_classes(file, raw, classes), _confidence(classes, chances))
+                for raw, classes, chances in chunks
+            )
+            write_with_dimensions(file, CONFIDENCE, widened, path)
+        elif survey.keep.record_type(file) == STUB:
+            write_spliced(file, starmap(_restamped, chunks), order.bounds(file), path)
+        else:
+            with open_copy(file, path) as write:
+                for raw, classes in chunks:
+                    write(with_classes(file, raw, classes))
+
     def write(number: int) -> Arrays:
         file, folder = cloud.files[number], survey.folder / uuid.uuid4().hex
         ending = file.stored_as.suffix if cloud.is_tiled else path.suffix
         folder.mkdir()
-        written = folder / f"cloud{'.las' if ending.lower() == '.las' else '.laz'}"
-        own = writing.held() if cloud.is_tiled else writing
-        _write_file(order, file, written, with_confidence, own)
+        write_file(file, folder / ("cloud.las" if ending.lower() == ".las" else "cloud.laz"))
         return {"folder": np.array(folder.name), "size": np.array(_size_of(folder))}
 
     step = Step("Writing", "tiles" if cloud.is_tiled else "files", is_local=not cloud.is_tiled)
@@ -69,8 +77,5 @@ def write_classified(
             raise lost(folder)
         for part in folder.iterdir():  # the points, and any waveforms
             shutil.copyfile(part, target if part.suffix in LAS else target.with_suffix(part.suffix))
-    survey.discard(".records", ".places")
-
-
-def _size_of(folder: Path) -> int:
-    return sum(part.stat().st_size for part in folder.glob("*"))
+    for chunk in survey.chunks:
+        chunk.discard(".records", ".places")

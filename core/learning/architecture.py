@@ -45,7 +45,9 @@ def forward(net: Backend, features: Grid) -> Grid:
         carried = net.sweep(net.conv(f"{name}.gates", x, 8 * SWEEP_WIDTH, 1, relu=False))
         return net.conv(f"{name}.mix", carried, width, 1, plus=x)
 
-    x = net.conv("stem.b", net.conv("stem.a", features, 32, 1), WIDTHS[0], 1)
+    x = net.conv("stem.a", features, 32, 1)
+    del features
+    x = net.conv("stem.b", x, WIDTHS[0], 1)
     skips = [net.conv("stem.c", x, WIDTHS[0], 3, plus=x)]
     for level, width in enumerate(WIDTHS[1:], 1):
         x = block(f"down{level}", net.conv(f"down{level}.in", skips[-1], width, 2), width)

@@ -161,17 +161,22 @@ class _Backend:
         return values
 
 
+def _input(shape: tuple[int, ...], fill: Callable[[np.ndarray], object]) -> np.ndarray:
+    fill(_inside(x := _framed(*shape)))
+    return x
+
+
 def run_network(
     weights: Mapping[str, np.ndarray],
-    features: np.ndarray,
+    shape: tuple[int, ...],
+    fill: Callable[[np.ndarray], object],
     check: Callable[[], None] = lambda: None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The outputs, and the inner features that they are read from. All are (n, rows, columns).
 
+    `fill` writes the features, which are the largest array of a run, into one of that `shape`.
     `check` is called between layers.
     """
-    x = _framed(*features.shape)
-    _inside(x)[:] = features
-    del features
     backend = _Backend(weights, check)
-    return _inside(architecture.forward(backend, x)).copy(), _inside(backend.inner)
+    outputs = architecture.forward(backend, _input(shape, fill))
+    return _inside(outputs).copy(), _inside(backend.inner)

@@ -12,7 +12,8 @@ from ..features.clusters import Clustering, find_clusters
 from ..features.principal_axes import Moments
 from ..progress import Progress
 from ..survey.file_order import FileOrder
-from ..survey.loading import Keep, load_survey
+from ..survey.loading import load_survey
+from ..survey.survey import Keep
 from ..survey.tiles import Run
 from ..survey.workspace import Workspace
 

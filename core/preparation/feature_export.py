@@ -16,9 +16,9 @@ from ..features.local_features import LocalFeatures
 from ..features.names import HEIGHT_ABOVE_GROUND
 from ..progress import Progress
 from ..survey.file_order import FileOrder
-from ..survey.loading import Keep, load_survey
+from ..survey.loading import load_survey
 from ..survey.scratch import RunValues
-from ..survey.survey import Survey
+from ..survey.survey import Keep, Survey
 from ..survey.workspace import Workspace
 
 TABLE_ROWS = 20_000  # formatted at once

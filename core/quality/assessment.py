@@ -12,9 +12,9 @@ from ..cloud.reading import Cloud
 from ..errors import BareEarthError
 from ..progress import Progress
 from ..survey.executor import Executor
-from ..survey.loading import Keep, load_survey
+from ..survey.loading import load_survey
 from ..survey.scratch import RunValues
-from ..survey.survey import Survey
+from ..survey.survey import Keep, Survey
 from ..survey.tiles import TILE, Tile
 from ..survey.workspace import Workspace
 from ..terrain.ground_index import index_ground

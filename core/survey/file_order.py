@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import laspy
 import numpy as np
 
 from ..cloud.destination import each_file
@@ -43,13 +42,12 @@ class FileOrder:
     def _file(self, column: RunValues, group: int) -> Path:
         return self._survey.group_file(group, column.folder.name)
 
-    def _values(
-        self, number: int, column: RunValues, records: laspy.PackedPointRecord
-    ) -> np.ndarray:
-        survey, ordered = self._survey, np.zeros(len(records), column.dtype)
+    def _values(self, number: int, column: RunValues, raw: np.ndarray) -> np.ndarray:
+        survey, ordered = self._survey, np.zeros(len(raw), column.dtype)
         values = survey.shuffle.of_chunk(number, lambda at: self._file(column, at), column.dtype)
-        if column is survey.classes and len(values) < len(records):
-            ordered[:] = records.classification
+        if column is survey.classes and len(values) < len(raw):
+            is_modern = "classification" in (raw.dtype.names or ())
+            ordered[:] = raw["classification"] if is_modern else raw["raw_classification"] & 31
         places = survey.chunks[number].path.with_suffix(".places")
         ordered[load_into(np.empty(len(values), np.uint32), places)] = values
         return ordered
@@ -66,12 +64,13 @@ class FileOrder:
 
         A point that is not usable has its own class among the classes, and elsewhere zero.
         """
-        numbers, point_format = self._chunks[file.fingerprint], file.header.point_format
+        numbers, kept = self._chunks[file.fingerprint], self._survey.keep.record_type(file)
         for done, number in enumerate(numbers):
             progress.advance(done / len(numbers))
             chunk = self._survey.chunks[number]
-            raw = np.empty(chunk.count, point_format.dtype())
-            records = laspy.PackedPointRecord(
-                load_into(raw, chunk.path.with_suffix(".records")), point_format
-            )
-            yield [raw, *(self._values(number, column, records) for column in self._columns)]
+            raw = load_into(np.empty(chunk.count, kept), chunk.path.with_suffix(".records"))
+            yield [raw, *(self._values(number, column, raw) for column in self._columns)]
+
+    def bounds(self, file: CloudFile) -> np.ndarray:
+        ends = np.array([self._survey.chunks[at].bounds for at in self._chunks[file.fingerprint]])
+        return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])

@@ -28,7 +28,8 @@ class Journal:
         self.folder, self._base = folder, sqlite3.connect(folder / FILE, 0, isolation_level=None)
         try:
             self._base.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
+                "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE;"
+                "PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
                 "CREATE TABLE IF NOT EXISTS done (task TEXT PRIMARY KEY, result BLOB); COMMIT"
             )
         except sqlite3.Error:

@@ -2,38 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ..cloud.points import DETAIL, POINT
 from ..cloud.reading import CHUNK_POINTS, Cloud, CloudFile
+from ..cloud.splicing import STUB, stubs_of
 from ..errors import BareEarthError
 from ..progress import Progress
 from .journal import Arrays
 from .scratch import save
 from .shuffle import Shuffle
-from .survey import Chunk, Survey
-from .tiles import Run, Tile, occupied_bits, order_by_tile, tile_of
+from .survey import Chunk, Keep, Survey
+from .tiles import Run, Tile, occupied_bits, sort_by_tile, tile_of
 from .workspace import FAILED, Step, Workspace
 
 SPAN_POINTS = 2 * CHUNK_POINTS  # that one task reads
 LONGEST_RUN = 250_000  # points
 
 Span = tuple[str, int, int]  # a file's fingerprint, and from and to which point
-
-
-@dataclass(frozen=True)
-class Keep:
-    records: bool = False  # saves decoding the cloud again when it is to be written out
-    noise: bool = False
-    details: bool = False
-
-    def scratch_bytes(self, cloud: Cloud) -> float:
-        """At the most, which is while each point is both in its chunk and in its tile."""
-        each = 2 * (POINT.itemsize + self.details * DETAIL.itemsize) + 7
-        return each * cloud.count + self.records * cloud.plain_size
 
 
 def _spans(file: CloudFile) -> list[Span]:
@@ -48,24 +37,30 @@ def _chunk_path(folder: Path, fingerprint: str, start: int) -> Path:
 def _store_chunks(
     file: CloudFile, span: Span, keep: Keep, folder: Path, progress: Progress
 ) -> Arrays:
-    """Each chunk's start and size, and under that start its tiles' keys and sizes."""
-    tables, chunks, start, brightest = {}, [], span[1], 0
-    for records in file.chunks(*span[1:], whole=keep.records or keep.details):
+    """Each chunk's start, size and bounds, and under that start its tiles' keys and sizes."""
+    tables, chunks, bounds, start, brightest = {}, [], [], span[1], 0
+    kept = keep.record_type(file)
+    for records in file.chunks(*span[1:], whole=(keep.records and kept != STUB) or keep.details):
         progress.check()
-        path, points = _chunk_path(folder, span[0], start), file.usable_points(records, keep.noise)
-        order, *table = order_by_tile(points)
-        points = points.take(order)
+        path, (points, ends) = (
+            _chunk_path(folder, span[0], start),
+            file.usable_points(records, keep.noise),
+        )
+        points, _, *table = sort_by_tile(points)
         save(path.with_suffix(".points"), points)
         if keep.records:
-            save(path.with_suffix(".records"), records.array)
+            raw = records.array
+            save(path.with_suffix(".records"), stubs_of(raw) if kept == STUB else raw)
             save(path.with_suffix(".places"), points["index"])
         if keep.details:
             details = file.details(records).take(points["index"])
             save(path.with_suffix(".details"), details)
             brightest = max(brightest, int(details["colour"].max(initial=0)))
         chunks.append((start, len(records)))
+        bounds.append(ends)
         tables[str(start)], start = np.array(table), start + len(records)
-    return {**tables, "chunks": np.array(chunks), "brightest": np.array(brightest)}
+    facts = {"chunks": chunks, "bounds": bounds, "brightest": brightest}
+    return tables | {name: np.array(values) for name, values in facts.items()}
 
 
 def _read_chunks(
@@ -91,8 +86,8 @@ def _read_chunks(
             damage.append(str(result[FAILED]))
             continue
         brightest = max(brightest, int(result["brightest"]))
-        for start, count in result["chunks"].tolist():
-            chunks.append(Chunk(name, _chunk_path(folder, name, start), count))
+        for (start, count), bounds in zip(result["chunks"].tolist(), result["bounds"], strict=True):
+            chunks.append(Chunk(name, _chunk_path(folder, name, start), count, bounds))
     cloud.refuse(damage)
 
     def tables() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -104,18 +99,16 @@ def _read_chunks(
     return chunks, Shuffle(tables), brightest
 
 
-def _gather(survey: Survey, group: int, keep: Keep) -> Arrays:
+def _gather(survey: Survey, group: int) -> Arrays:
     def of_group(ending: str, dtype: np.dtype) -> np.ndarray:
         return survey.shuffle.of_group(
             group, lambda chunk: survey.chunks[chunk].path.with_suffix(ending), dtype
         )
 
-    points = of_group(".points", POINT)
-    order, keys, counts = order_by_tile(points)
-    points = points.take(order)
+    points, order, keys, counts = sort_by_tile(of_group(".points", POINT))
     points["index"] = order  # for the way back
     save(survey.group_file(group, "points"), points)
-    if keep.details:
+    if survey.keep.details:
         save(survey.group_file(group, "details"), of_group(".details", DETAIL).take(order))
 
     runs, bits, first = [], [], int(survey.shuffle.starts[group])
@@ -146,17 +139,17 @@ def load_survey(
         )
 
     work.commit_to([file.fingerprint for file in cloud.files])
-    survey = Survey(cloud, folder, chunks, shuffle, brightest)
+    survey = Survey(cloud, keep, folder, chunks, shuffle, brightest)
     runs: dict[Tile, list[Run]] = defaultdict(list)
     occupied: dict[Tile, np.ndarray] = {}
     step = Step("Sorting", "parts", folder.name)
-    for result in work.run(
-        step, lambda group: _gather(survey, group, keep), shuffle.groups, sorting
-    ):
+    results = work.run(step, partial(_gather, survey), shuffle.groups, sorting)
+    for group, result in zip(shuffle.groups, results, strict=True):
+        for number in shuffle.used_up_by(group):
+            chunks[number].discard(".points", ".details")
         for (key, start, count), bits in zip(result["runs"].tolist(), result["bits"], strict=True):
             tile = tile_of(key)
             runs[tile].append(Run(start, count))
             occupied[tile] = occupied.get(tile, 0) | bits
     survey.set_tiles(dict(runs), occupied)
-    survey.discard(".points", ".details")
     return survey

@@ -60,9 +60,15 @@ class Shuffle:
         self._pieces = _pieces(tables)
         self._by_group = np.argsort(self._pieces["group"], kind="stable")
         self._chunks, self._groups = self._pieces["chunk"].copy(), np.sort(self._pieces["group"])
+        self._is_last = np.diff(self._chunks, append=-1) != 0  # of its chunk
         sizes = np.bincount(self._pieces["group"], self._pieces["count"]).astype(np.int64)
         self.groups: list[int] = np.flatnonzero(sizes).tolist()
         self.starts = np.r_[0, sizes.cumsum()]  # of each group in the survey, and then its end
+
+    def used_up_by(self, group: int) -> list[int]:
+        """The chunks that no later group needs."""
+        own = self._by_group[_span(self._groups, group)]
+        return self._chunks[own[self._is_last[own]]].tolist()
 
     def of_group(
         self, group: int, chunk_file: Callable[[int], Path], dtype: DTypeLike

@@ -8,13 +8,35 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..cloud import reading
 from ..cloud.points import DETAIL, POINT
-from ..cloud.reading import Cloud
+from ..cloud.reading import Cloud, CloudFile
+from ..cloud.splicing import LAZ_CHUNK, STUB, can_splice
 from .scratch import RunValues, load_into
 from .shuffle import Shuffle
 from .tiles import TILE, Run, Tile
 
 PATCH = 8  # metres; coverage is judged within squares of this size, so that gaps do not count
+
+
+@dataclass(frozen=True)
+class Keep:
+    """What a survey holds besides its usable points."""
+
+    records: bool = False  # saves decoding the cloud again when it is to be written out
+    noise: bool = False
+    details: bool = False
+    for_splicing: bool = False  # the records are needed only to write new classes, as LAZ
+
+    def record_type(self, file: CloudFile) -> np.dtype:
+        is_spliced = self.for_splicing and can_splice(file) and not reading.CHUNK_POINTS % LAZ_CHUNK
+        return STUB if is_spliced else file.header.point_format.dtype()
+
+    def scratch_bytes(self, cloud: Cloud) -> float:
+        """At the most, which is while each point is both in its chunk and in its tile."""
+        each = 2 * (POINT.itemsize + self.details * DETAIL.itemsize) + 7
+        records = sum(file.count * self.record_type(file).itemsize for file in cloud.files)
+        return each * cloud.count + self.records * records
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +46,27 @@ class Chunk:
     fingerprint: str  # of the file
     path: Path  # of its working files, less their endings
     count: int
+    bounds: np.ndarray  # (2, 3), in the file's own coordinates
+
+    def discard(self, *endings: str) -> None:
+        for ending in endings:
+            self.path.with_suffix(ending).unlink(missing_ok=True)
 
 
 class Survey:
     """The usable points of a cloud in metres, and their classes, which may be changed."""
 
     def __init__(
-        self, cloud: Cloud, folder: Path, chunks: list[Chunk], shuffle: Shuffle, brightest: int
+        self,
+        cloud: Cloud,
+        keep: Keep,
+        folder: Path,
+        chunks: list[Chunk],
+        shuffle: Shuffle,
+        brightest: int,
     ) -> None:
         self.cloud, self.folder, self.chunks, self.shuffle = cloud, folder, chunks, shuffle
+        self.keep = keep
         self.brightest = brightest  # the greatest value of any colour band, if details are kept
         self.runs: dict[Tile, list[Run]] = {}
         self._occupied: dict[Tile, np.ndarray] = {}
@@ -45,12 +79,6 @@ class Survey:
 
     def new_values(self, name: str, dtype: DTypeLike) -> RunValues:
         return RunValues(self.folder / name, dtype)
-
-    def discard(self, *endings: str) -> None:
-        """Free the space of the chunks' working files that are no longer needed."""
-        for chunk in self.chunks:
-            for ending in endings:
-                chunk.path.with_suffix(ending).unlink(missing_ok=True)
 
     def group_file(self, group: int, content: str) -> Path:
         return self.folder / f"{group}.{content}"

@@ -44,27 +44,30 @@ def _stretches(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _counting_sort(tiles: np.ndarray, ends: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    places, order = np.zeros(count + 1, np.int64), np.empty(ends[-1], np.uint32)
+def _counting_sort(
+    points: np.ndarray, tiles: np.ndarray, ends: np.ndarray, count: int, out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    places, order = np.zeros(count + 1, np.int64), np.empty(len(points), np.uint32)
     for stretch in range(len(tiles)):
         places[tiles[stretch] + 1] += ends[stretch] - (ends[stretch - 1] if stretch else 0)
     for tile in range(count):
         places[tile + 1] += places[tile]
     for stretch in range(len(tiles)):
-        for index in range(ends[stretch - 1] if stretch else 0, ends[stretch]):
-            order[places[tiles[stretch]]] = index
-            places[tiles[stretch]] += 1
+        first, place = ends[stretch - 1] if stretch else 0, places[tiles[stretch]]
+        for index in range(first, ends[stretch]):
+            out[place], order[place], place = points[index], index, place + 1
+        places[tiles[stretch]] = place
     return order, places[:-1]
 
 
-def order_by_tile(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The order that groups the points by tile, the tiles' keys, and how many points each has."""
-    if not len(points):
-        return np.empty(0, np.uint32), np.empty(0, np.int64), np.empty(0, np.int64)
+def sort_by_tile(points: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The points grouped by tile, where each came from, and the tiles' keys and sizes."""
     keys, ends = _stretches(points)
-    distinct, tiles = np.unique(keys, return_inverse=True)
-    order, tile_ends = _counting_sort(tiles, ends, len(distinct))
-    return order, distinct, np.diff(tile_ends, prepend=0)
+    distinct, grouped = np.unique(keys), np.empty_like(points)
+    order, tile_ends = _counting_sort(
+        points, distinct.searchsorted(keys), ends, len(distinct), grouped
+    )
+    return grouped, order, distinct, np.diff(tile_ends, prepend=0)
 
 
 @kernel

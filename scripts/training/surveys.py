@@ -7,9 +7,9 @@ from ...core.cloud.reading import CloudFile
 from ...core.progress import Progress
 from ...core.simulation.cloud import LabelledCloud
 from ...core.simulation.sample import write_cloud
-from ...core.survey.loading import Keep, load_survey
+from ...core.survey.loading import load_survey
 from ...core.survey.resources import Resources
-from ...core.survey.survey import Survey
+from ...core.survey.survey import Keep, Survey
 from ...core.survey.workspace import Workspace, open_workspace
 
 
