@@ -1,5 +1,6 @@
 """The engine's job on a cloud, set up from the parameters that the algorithms share."""
 
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 from qgis.core import Qgis, QgsGeometry
 
 from ..core.ground.mark_words import USUAL_FIELD
-from ..core.job import Classifying, Contouring, Gridding, Summary, process_cloud
+from ..core.job import Classifying, Contouring, Gridding, process_cloud
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
+from ..core.summary import Summary
 from ..core.terrain.settings import Layer, TerrainSettings
 from . import styles
 from . import terrain_parameters as terrain
@@ -26,6 +28,7 @@ class CloudJob:
     """It reads every input when it is made, so that no output can replace one."""
 
     def __init__(self, run: Run, *, classifies: bool, grids: bool) -> None:
+        self._started = time.monotonic()
         self._run, self._cloud = run, run.input_cloud()
         units = self._cloud.units
         self._history = {"Made from": self._cloud.path.name}
@@ -84,7 +87,7 @@ class CloudJob:
 
     def _list_places(self, review: VectorOutput, summary: Summary) -> None:
         units, rows = self._cloud.units, []
-        for rank, place in enumerate(summary.review, 1):
+        for rank, place in enumerate(summary.review or (), 1):
             outline = QgsGeometry()
             outline.fromWkb(place.on_map(units.horizontal.metres))
             error = round(place.error / units.vertical.metres, 2)
@@ -108,4 +111,5 @@ class CloudJob:
             results[RESOLUTION] = summary.resolution
         if self._review:
             self._list_places(self._review, summary)
-            progress.say(f"Places to review: {len(summary.review)}.")
+        for line in summary.lines(self._cloud.units, time.monotonic() - self._started):
+            progress.say(line)

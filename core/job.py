@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .cloud.points import POINT
 from .cloud.reading import Cloud
 from .cloud.writing import check_copyable
 from .digests import digest, engine_digest
 from .ground.classified_cloud import write_classified
-from .ground.classify import ClassCounts, classify_survey
+from .ground.classify import classify_survey
 from .ground.marks import Marks
 from .learning.model import Model, PaperModel
 from .progress import Progress
+from .summary import Summary
 from .survey.executor import Executor
 from .survey.loading import load_survey
 from .survey.resources import Resources
@@ -25,9 +25,6 @@ from .terrain.layers import write_layers
 from .terrain.raster import RasterGrid, RasterSink, RasterSource
 from .terrain.scratch_raster import ScratchRaster
 from .terrain.settings import Layer, TerrainSettings
-
-if TYPE_CHECKING:
-    from .quality.review import Place
 
 GROUND_BYTES = 30  # of working space for a point in one index of the ground
 RASTER_BYTES = 16  # for a point, in the terrain model and its mask at the usual cell size
@@ -72,14 +69,6 @@ class Gridding:
             2 * traces,
             30 * bool(self.landxml),
         ]
-
-
-@dataclass
-class Summary:
-    density: float  # points per square metre
-    counts: ClassCounts | None = None
-    resolution: float | None = None
-    review: list["Place"] = field(default_factory=list)
 
 
 def _make_terrain(
