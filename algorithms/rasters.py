@@ -10,22 +10,10 @@ from osgeo import gdal
 from qgis.core import QgsRasterRange
 
 from ..core.errors import BareEarthError, Interrupted
-from ..core.terrain.raster import NODATA, Piece, RasterGrid
+from ..core.terrain import geotiff
+from ..core.terrain.raster import Piece, RasterGrid
 from .run import Run, wkt_of
 
-HISTORY = "BAREEARTH"  # the domain of a GeoTIFF's metadata that says how it was made
-SMALLEST_OVERVIEW = 128  # cells
-
-# Sparse, so that empty space between far patches costs nothing.
-GEOTIFF_OPTIONS = [
-    "TILED=YES",
-    "COMPRESS=DEFLATE",
-    "ZLEVEL=1",
-    "SPARSE_OK=YES",
-    "BIGTIFF=IF_SAFER",
-]
-
-CACHE_BYTES = 200_000_000
 # The size of GDAL's cache before us, and then an entry for each of our open rasters.
 _cache_sizes: list[int] = []
 _lock = threading.Lock()
@@ -33,11 +21,10 @@ _lock = threading.Lock()
 
 @contextmanager
 def _using_gdal(problem: str, remedy: str) -> Iterator[None]:
-    """GDAL's cache would otherwise grow with the raster, to a twentieth of the machine's memory."""
     with _lock:
         if not _cache_sizes:
             _cache_sizes.append(gdal.GetCacheMax())
-        _cache_sizes.append(min(_cache_sizes[0], CACHE_BYTES))
+        _cache_sizes.append(min(_cache_sizes[0], geotiff.CACHE_BYTES))
         gdal.SetCacheMax(_cache_sizes[-1])
     try:
         with gdal.ExceptionMgr(useExceptions=True):
@@ -69,27 +56,22 @@ def create_geotiff(
     path: Path, grid: RasterGrid, *, is_byte: bool = False, history: Mapping[str, str] | None = None
 ) -> Iterator[_GeoTiffSink]:
     driver, size = gdal.GetDriverByName("GTiff"), (grid.columns, grid.rows)
-    kind, predictor, nodata = (gdal.GDT_Byte, 2, 255) if is_byte else (gdal.GDT_Float32, 3, NODATA)
+    kind = gdal.GDT_Byte if is_byte else gdal.GDT_Float32
     with (
         _using_gdal(f"{path.name} could not be written", "Check that the disk has room."),
-        driver.Create(
-            str(path), *size, 1, kind, [*GEOTIFF_OPTIONS, f"PREDICTOR={predictor}"]
-        ) as file,
+        driver.Create(str(path), *size, 1, kind, geotiff.creation_options(is_byte)) as file,
     ):
         file.SetGeoTransform(grid.transform)
         if grid.wkt:
             file.SetProjection(grid.wkt)
-        for name, value in (history or {}).items():
-            file.SetMetadataItem(name.replace(" ", "_"), value, HISTORY)
+        file.SetMetadata(geotiff.history_tags(history or {}), geotiff.HISTORY)
         band = file.GetRasterBand(1)
-        band.SetNoDataValue(nodata)
+        band.SetNoDataValue(geotiff.nodata(is_byte))
         band.SetUnitType(grid.height_unit)
         sink = _GeoTiffSink(band)
         yield sink
-        factors = [2**level for level in range(1, 24) if max(size) / 2**level > SMALLEST_OVERVIEW]
-        # Overviews of a raster that is nearly all empty would cost more than all the rest.
-        if factors and sink.cells > grid.rows * grid.columns / 100:
-            with gdal.config_option("ZLEVEL_OVERVIEW", "1"):
+        if factors := geotiff.overview_factors(grid, sink.cells):
+            with gdal.config_options(geotiff.OVERVIEW_SETTINGS):
                 file.BuildOverviews("AVERAGE", factors)
         file.FlushCache()
 
@@ -106,7 +88,8 @@ class _BandSource:
         self.name, self._band, self._hidden = name, file.GetRasterBand(1), hidden
         shape = file.RasterYSize, file.RasterXSize
         history = tuple(
-            (key.replace("_", " "), value) for key, value in file.GetMetadata(HISTORY).items()
+            (key.replace("_", " "), value)
+            for key, value in file.GetMetadata(geotiff.HISTORY).items()
         )
         unit = self._band.GetUnitType()
         self.grid = RasterGrid(

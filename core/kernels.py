@@ -1,15 +1,20 @@
 """How the engine's inner loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from .progress import Progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba's cache records module names, and QGIS names the package after its folder.
-_CACHE = Path(__file__).parent / "__pycache__" / f"numba-{__name__.partition('.')[0]}"
+_PACKAGE = __name__.partition(".")[0]
+_CACHE = Path(__file__).parent / "__pycache__" / f"numba-{_PACKAGE}"
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
@@ -24,6 +29,25 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+class _Announcer(event.Listener):
+    def __init__(self, progress: Progress) -> None:
+        self._progress: Progress | None = progress
+
+    def on_start(self, compiling: event.Event) -> None:
+        if self._progress and compiling.data["dispatcher"].__module__.startswith(_PACKAGE):
+            self._progress.say(
+                "Compiling for this machine. It happens once, and takes about half a minute."
+            )
+            self._progress = None
+
+    def on_end(self, compiled: event.Event) -> None:
+        pass
+
+
+def telling_of_compiling(progress: Progress) -> AbstractContextManager[object]:
+    return event.install_listener("numba:compile", _Announcer(progress))
 
 
 # Kernels release the GIL and run on our own threads: numba's parallel mode can abort QGIS.

@@ -106,7 +106,7 @@ def test_default_resolution_follows_density(tmp_path, density, expected):
     [
         (np.array([[0, 0, 0.0]]), 1, "fewer than three"),
         (np.outer(np.arange(9.0), [1, 1, 0]), 1, "on one line"),
-        (scatter(6, 100, 500), 0.001, "coarser resolution"),
+        (scatter(6, 100, 500), 0.0005, "coarser resolution"),
         (scatter(6, 100, 20), 1000, "finer resolution"),
     ],
 )

@@ -64,6 +64,11 @@ class Units:
         return degrees.to_wkt() if degrees else self.wkt
 
     @on_own_thread
+    def plan_wkt(self) -> str:
+        """Without any vertical system."""
+        return self.wkt and CRS(self.wkt).to_2d().to_wkt()
+
+    @on_own_thread
     def describe(self) -> str:
         if not self.wkt:
             return f"No coordinate system is stated. Assumed unit: {self.horizontal.name}."
@@ -72,6 +77,17 @@ class Units:
             f"Coordinate system: {CRS(self.wkt).name}{projected}. "
             f"Horizontal unit: {self.horizontal.name}. Vertical unit: {self.vertical.name}."
         )
+
+
+@on_own_thread
+def as_wkt(system: str) -> str:
+    """From any spelling that PROJ knows."""
+    try:
+        return system and CRS(system).to_wkt()
+    except CRSError as error:
+        raise BareEarthError(
+            f"{system[:80]} is no known coordinate system. Give one such as EPSG:25832."
+        ) from error
 
 
 def _geotiff_keys(header: laspy.LasHeader) -> dict[int, int]:

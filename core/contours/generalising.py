@@ -19,12 +19,15 @@ DEEPEST_BEND = 7  # halvings of a segment
 Place = tuple[float, float]
 
 
-@kernel
 def smooth_within(heights: np.ndarray, tolerance: float) -> np.ndarray:
+    framed = np.pad(heights, 1, constant_values=np.nan)
+    return _smoothed(framed, heights, tolerance)[1:-1, 1:-1].copy()
+
+
+@kernel
+def _smoothed(now: np.ndarray, heights: np.ndarray, tolerance: float) -> np.ndarray:
     """Only opposite neighbours count, in pairs, so a slope stays straight up to nodata."""
     rows, columns = heights.shape
-    now = np.full((rows + 2, columns + 2), np.nan)
-    now[1:-1, 1:-1] = heights
     new, leeway = now.copy(), SMOOTHING_SHARE * tolerance
     for _ in range(SMOOTHING_ROUNDS):
         for row in range(rows):
@@ -40,7 +43,7 @@ def smooth_within(heights: np.ndarray, tolerance: float) -> np.ndarray:
                 pull += falling - 2 * own if falling == falling else 0.0
                 out[c + 1] = min(max(own + pull / 16, true[c] - leeway), true[c] + leeway)
         now, new = new, now
-    return now[1:-1, 1:-1].copy()
+    return now
 
 
 @kernel

@@ -66,3 +66,15 @@ def choose_tolerance(interval: float, wanted: float | None) -> float:
     if wanted is None:
         return USUAL_TOLERANCE * interval
     return min(wanted, WIDEST_TOLERANCE * interval)
+
+
+def choose_spacing(
+    source: RasterSource, interval: float | None, tolerance: float | None, progress: Progress
+) -> tuple[float, float]:
+    """The interval, and how far a line may stray in height. None asks for the usual."""
+    interval = choose_interval(source, interval, progress)
+    tolerance = choose_tolerance(interval, tolerance)
+    progress.say(
+        f"Tracing contours at an interval of {interval:g}, within {tolerance:g} of the terrain."
+    )
+    return interval, tolerance

@@ -42,19 +42,22 @@ def _in_stages(
     work: Workspace,
     progress: Progress,
 ) -> Iterator[np.ndarray]:
-    plan = CellBlocks(survey)
+    plan, executor = CellBlocks(survey), work.executor
     progress.say(f"Finding the ground, with cells of {plan.cell_size:g} m.")
 
     def classify_block(block: Block) -> Arrays:
         verdicts = plan.judge(block, model.network, progress, with_table=bool(model.lessons))
-        verdicts, counts = verdicts.corrected(model.cell_trees), []
+        verdicts = verdicts.corrected(model.cell_trees)
         judge = MarkedJudge(verdicts, model, marks) if marks else PointJudge(verdicts, model)
         del verdicts
-        for run in survey.runs_in(block.own):
+
+        def classify_run(run: Run) -> np.ndarray:
             progress.check()
             points = survey.read(run)
-            counts.append(store(run, points["label"], *judge.classes(points)))
-        return {"counts": np.sum(counts, axis=0)}
+            return store(run, points["label"], *judge.classes(points))
+
+        # A dense site is few blocks, and most of its work is here.
+        return {"counts": np.sum(executor.shared(classify_run, survey.runs_in(block.own)), axis=0)}
 
     results = work.run(Step("Finding the ground", "blocks"), classify_block, plan.blocks, progress)
     return (result["counts"] for result in results)

@@ -59,7 +59,8 @@ class PointJudge:
 
     def _is_isolated(self, points: np.ndarray) -> np.ndarray:
         if self._voxels is None:  # many blocks have nothing so high
-            self._voxels = isolation.empty_voxels(self._window)
+            voxels = isolation.empty_voxels(self._window)
             for others in self._source():
-                isolation.add_voxels(self._voxels, others, self._window.placement)
+                isolation.add_voxels(voxels, others, self._window.placement)
+            self._voxels = voxels  # only now, since threads share a judge
         return isolation.is_isolated(self._voxels, points, self._window.placement)

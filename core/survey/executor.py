@@ -14,9 +14,20 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+def _taken(waiting: deque[Task]) -> Task | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 class Executor:
     def __init__(self, pool: Any, threads: int) -> None:
         self._pool, self._threads = pool, threads
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """On a cluster, a task has only its own thread."""
+        return Executor, (None, 1)
 
     def _submitter(self, work: Callable[[Task], Result]) -> Callable[[Task], Any]:
         return partial(self._pool.submit, work)
@@ -33,6 +44,24 @@ class Executor:
                 yield self._result(waiting.popleft())
         while waiting:
             yield self._result(waiting.popleft())
+
+    def shared(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+        """From inside a task, in any order. Threads that have nothing else to do join in."""
+        waiting, results = deque(partial(work, task) for task in tasks), []
+
+        def drain() -> None:
+            while (job := _taken(waiting)) is not None:
+                results.append(job())
+
+        helpers = [self._pool.submit(drain) for _ in range(self._threads - 1)]
+        try:
+            drain()
+        finally:
+            waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results
 
     def map_with(
         self, progress: Progress, work: Callable[[Task], Result], tasks: Sequence[Task]

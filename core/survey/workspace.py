@@ -12,6 +12,7 @@ import numpy as np
 
 from ..digests import digest
 from ..errors import Interrupted
+from ..kernels import telling_of_compiling
 from ..progress import Progress
 from .executor import Executor, Task, open_executor
 from .journal import KEPT_DAYS, Arrays, Journal, open_journal
@@ -129,6 +130,7 @@ def open_workspace(
     resources, progress, folder = resources or Resources(), progress or Progress(), None
     try:
         with ExitStack() as stack:
+            stack.enter_context(telling_of_compiling(progress))
             journal = stack.enter_context(open_journal(resources.scratch, job))
             executor = anywhere = stack.enter_context(open_executor(resources))
             folder = journal.folder

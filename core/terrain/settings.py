@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from .raster import RasterGrid
 
 
+STEP_BOUNDS = 0.000001, 10_000  # of a resolution or an interval
+
+
 class Layer(Enum):
     """The rasters of one pass."""
 
