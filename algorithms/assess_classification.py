@@ -13,8 +13,10 @@ from qgis.core import (
 
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import LEARNING, Algorithm, tr
+from .base import Algorithm
 from .run import OUTPUT, POINTS, Run, required
+from .toolbox import LEARNING
+from .translation import tr
 from .vector_output import Row, VectorOutput
 
 if TYPE_CHECKING:

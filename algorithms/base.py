@@ -8,21 +8,17 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
 )
-from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QDialog, QWidget
 
 from ..core.errors import BareEarthError, Cancelled
 from ..core.outputs import staged_outputs
 from ..core.progress import Progress
 from .libraries.sets import MAIN, ON_REQUEST
 from .run import POINTS, Run, is_file
+from .toolbox import TOP, Group, help_url, icon_of
+from .translation import tr
 
-
-def tr(text: str) -> str:
-    return QCoreApplication.translate("BareEarth", text)
-
-
-LEARNING, PREPARING, CHECKING = "Train and assess", "Prepare clouds", "Check terrain"
 INSTALLER = "Install missing libraries"
 
 
@@ -62,7 +58,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     TAGS: ClassVar[str]
-    GROUP: ClassVar[str] = ""  # the main job's algorithms stand first, in no group
+    GROUP: ClassVar[Group] = TOP
     NEEDS_LIBRARIES: ClassVar[bool] = True
 
     def name(self) -> str:
@@ -72,10 +68,10 @@ class Algorithm(QgsProcessingAlgorithm):
         return tr(self.TITLE)
 
     def group(self) -> str:
-        return tr(self.GROUP)
+        return tr(self.GROUP.title)
 
     def groupId(self) -> str:
-        return self.GROUP.lower().replace(" ", "")
+        return self.GROUP.id
 
     def shortHelpString(self) -> str:
         return tr(self.HELP)
@@ -87,7 +83,15 @@ class Algorithm(QgsProcessingAlgorithm):
         return tr(self.TAGS).split(",")
 
     def icon(self) -> QIcon:
-        return self.provider().icon() if self.provider() else super().icon()
+        return icon_of(self.GROUP)
+
+    def helpUrl(self) -> str:
+        return help_url(self.NAME)
+
+    def createCustomParametersWidget(self, parent: QWidget | None = None) -> QDialog | None:
+        from .dialog import create_dialog
+
+        return create_dialog(self, parent)
 
     def createInstance(self) -> "Algorithm":
         return type(self)()

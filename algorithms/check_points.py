@@ -18,9 +18,11 @@ from qgis.core import (
 from ..core.cloud.endings import TEXT
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import CHECKING, Algorithm, tr
+from .base import Algorithm
 from .parameters import explained
 from .run import INPUT, OUTPUT, POINTS, Run, required, wkt_of
+from .toolbox import CHECKING
+from .translation import tr
 from .vector_output import VectorOutput
 
 if TYPE_CHECKING:
@@ -73,12 +75,13 @@ class CheckPoints(Algorithm):
                 "A point layer or a CSV. A column such as Cover or Code gives the land cover.",
             ),
             explained(
-                QgsProcessingParameterCrs(self.CRS, tr("Their coordinate system"), optional=True),
+                QgsProcessingParameterCrs(self.CRS, tr("System of the checkpoints"), optional=True),
                 "For a text file. Leave it unset if it is the terrain model's.",
+                advanced=True,
             ),
             parameters.number(
                 self.SURVEY_ERROR,
-                "Their own vertical RMSE",
+                "Their own vertical RMSE, in the terrain's metres or feet",
                 0.0,
                 (0.0, 100.0),
                 "In the terrain model's unit. The standard adds it to the error that is measured.",

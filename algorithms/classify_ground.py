@@ -5,18 +5,22 @@ from typing import Any
 from ..core.progress import Progress
 from . import parameters
 from .base import Algorithm
-from .run import DENSITY, GROUND_POINTS, OUTPUT, POINTS, Run
+from .run import DENSITY, GROUND_POINTS, GROUND_SHARE, OUTPUT, POINTS, Run
+from .toolbox import STEPS
 
 
 class ClassifyGround(Algorithm):
     NAME = "classifyground"
     TITLE = "Classify ground"
+    GROUP = STEPS
     TAGS = "lidar,las,laz,point cloud,ground,filter,noise,classification"
     HELP = (
         "Finds the ground in a point cloud, with nothing to tune. Each point becomes ground (2), "
-        "not ground (1) or noise (7, 18). Bridge decks are not ground.\n"
+        "not ground (1) or noise (7, 18). Bridge decks are not ground; a water surface usually "
+        "is. High noise is isolated points over 25 m above the ground.\n"
         "The output differs from the input in its classes only. Points that already have a class "
-        "other than 0, 1 or 2 keep it, and so do withheld points.\n"
+        "other than 0, 1 or 2 keep it, and so do withheld points. Points that are withheld or "
+        "already noise are not used at all.\n"
         "The model is trained for surveys from the air: LiDAR and photogrammetry. It is not "
         "trained for terrestrial, mobile or indoor scans."
     )
@@ -30,9 +34,8 @@ class ClassifyGround(Algorithm):
             parameters.cloud_output(OUTPUT),
         ):
             self.addParameter(parameter)
-        self.addOutput(parameters.figure(POINTS))
-        self.addOutput(parameters.figure(GROUND_POINTS))
-        self.addOutput(parameters.figure(DENSITY))
+        for name in (POINTS, GROUND_POINTS, GROUND_SHARE, DENSITY):
+            self.addOutput(parameters.figure(name))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob

@@ -7,21 +7,28 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsGeometry
 
-from ..core.ground.mark_words import USUAL_FIELD
 from ..core.job import Classifying, Contouring, Gridding, process_cloud
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
 from ..core.summary import Summary
 from ..core.terrain.settings import Layer, TerrainSettings
-from . import styles
+from . import review_layer, styles
 from . import terrain_parameters as terrain
 from .drawn import Drawn
 from .parameters import CONFIDENCE, MARK_FIELD, MARKS
 from .rasters import create_geotiff
-from .run import DENSITY, GROUND_POINTS, MODEL, PLACES, POINTS, RECLASSIFY, RESOLUTION, Run
-from .vector_output import VectorOutput
-
-REVIEW_COLUMNS = {"RANK": int, "REASON": str, "ERROR": float, "AREA_M2": float, USUAL_FIELD: str}
+from .run import (
+    DENSITY,
+    GROUND_POINTS,
+    GROUND_SHARE,
+    MODEL,
+    PLACES,
+    POINTS,
+    RECLASSIFY,
+    RESOLUTION,
+    Run,
+)
+from .vector_output import Row, VectorOutput
 
 
 class CloudJob:
@@ -37,11 +44,14 @@ class CloudJob:
         self._settings = terrain.settings_of(run, self._cloud) if grids else TerrainSettings()
         self._rasters: dict[Layer, Path] = {}
         self._landxml: Path | None = None
+        self._marked: list[tuple[QgsGeometry, bool]] = []
         if classifies:
             model, marks = run.input_file(MODEL), None
             self._history["Model"] = model.name if model else "The shipped one"
             if run.is_given(MARKS):
-                marks = Drawn(run, MARKS, units.wkt).marks(run.text(MARK_FIELD), units)
+                drawn = Drawn(run, MARKS, units.wkt)
+                self._marked = drawn.marked(run.text(MARK_FIELD))
+                marks = drawn.marks(self._marked, units)
                 self._history["Corrections"] = marks.name
             self._classifying = Classifying(
                 load_model(model), None, run.flag(RECLASSIFY), marks, run.flag(CONFIDENCE)
@@ -86,14 +96,19 @@ class CloudJob:
         )
 
     def _list_places(self, review: VectorOutput, summary: Summary) -> None:
-        units, rows = self._cloud.units, []
+        units, rows = self._cloud.units, list[Row]()
         for rank, place in enumerate(summary.review or (), 1):
             outline = QgsGeometry()
             outline.fromWkb(place.on_map(units.horizontal.metres))
             error = round(place.error / units.vertical.metres, 2)
-            rows.append((outline, (rank, place.reason, error, place.outline.area, None)))
-        review.write(Qgis.WkbType.Polygon, units.wkt, REVIEW_COLUMNS, rows)
+            rows.append((outline, (rank, place.reason, error, round(place.outline.area, 1), None)))
         self._run.results[PLACES] = len(rows)
+        # The marks so far come along, so that the next round of corrections keeps them.
+        for shape, is_ground in self._marked:
+            shape.get().dropZValue()
+            values = None, None, None, None, review_layer.MARK_WORDS[is_ground]
+            rows += [(part, values) for part in shape.asGeometryCollection()]
+        review.write(Qgis.WkbType.Polygon, units.wkt, review_layer.COLUMNS, rows)
 
     def finish(self, progress: Progress, contouring: Contouring | None = None) -> None:
         summary = process_cloud(
@@ -104,9 +119,10 @@ class CloudJob:
             resources=self._run.resources(),
         )
         results = self._run.results
+        results[DENSITY] = summary.density
         if summary.counts:
             results[POINTS], results[GROUND_POINTS] = summary.counts.points, summary.counts.ground
-            results[DENSITY] = summary.density
+            results[GROUND_SHARE] = 100 * summary.counts.ground / summary.counts.points
         if summary.resolution:
             results[RESOLUTION] = summary.resolution
         if self._review:

@@ -6,9 +6,11 @@ from qgis.core import Qgis, QgsGeometry, QgsLineString, QgsProcessingParameterFe
 
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import PREPARING, Algorithm, tr
+from .base import Algorithm
 from .clustering import cluster_parameters, clustering_of
 from .run import OUTPUT, Run, required
+from .toolbox import PREPARING
+from .translation import tr
 from .vector_output import VectorOutput
 
 COLUMNS = {"CLUSTER": int, "AXIS": int, "POINTS": int, "SD_M": float, "SHARE": float}
@@ -55,9 +57,7 @@ class ClusterPoints(Algorithm):
         lines = VectorOutput(run, self.OUTPUT_AXES, STYLE)
         with run.workspace() as work:
             count, axes = export_clusters(cloud, clustering, output, work, progress)
-        styles.apply_on_loading(
-            run.context, run.results[OUTPUT], styles.ramped("ClusterID", 0, count)
-        )
+        run.style(run.results[OUTPUT], styles.ramped("ClusterID", 0, count))
         if lines.is_wanted:
             rows = (
                 (

@@ -8,8 +8,10 @@ from ..core.errors import BareEarthError
 from ..core.learning.choices import Learner
 from ..core.progress import Progress
 from . import parameters, training
-from .base import LEARNING, Algorithm, tr
+from .base import Algorithm
 from .run import OUTPUT, OUTPUT_TABLE, Run, required
+from .toolbox import LEARNING
+from .translation import tr
 
 
 class CompareModels(Algorithm):

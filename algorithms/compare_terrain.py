@@ -11,9 +11,11 @@ from qgis.core import (
 
 from ..core.progress import Progress
 from . import parameters
-from .base import CHECKING, Algorithm, tr
+from .base import Algorithm
 from .parameters import explained
-from .run import OUTPUT, Run
+from .run import INTERVAL, OUTPUT, Run
+from .toolbox import CHECKING
+from .translation import tr
 
 REFERENCE, HEIGHT_FIELD, OUTPUT_DIFFERENCE = "REFERENCE", "HEIGHT_FIELD", "OUTPUT_DIFFERENCE"
 OUTPUT_CONTOURS, OUTPUT_REFERENCE = "OUTPUT_CONTOURS", "OUTPUT_REFERENCE_CONTOURS"
@@ -73,6 +75,7 @@ class CompareTerrain(Algorithm):
             self.addParameter(parameter)
         for name, title in self.FIGURES.items():
             self.addOutput(parameters.figure(name, title))
+        self.addOutput(parameters.figure(INTERVAL))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .comparison_job import run_comparison

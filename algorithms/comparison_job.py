@@ -128,6 +128,7 @@ def run_comparison(run: Run, progress: Progress) -> TerrainComparison:
 
         heights = [float(line[0, 2]) for line in result.lines]
         interval = choose_interval(dtm, run.number(INTERVAL) or interval_of(heights), surveying)
+        run.results[INTERVAL] = interval
         tolerance, drawn = (
             choose_tolerance(interval, None),
             (DrawnLines(interval), DrawnLines(interval)),

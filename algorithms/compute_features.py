@@ -5,8 +5,9 @@ from typing import Any
 from ..core.features.names import HEIGHT_ABOVE_GROUND, LOCAL
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import PREPARING, Algorithm
-from .run import OUTPUT, OUTPUT_TABLE, RADIUS, Run, required
+from .base import Algorithm
+from .run import OUTPUT, OUTPUT_TABLE, POINTS, RADIUS, Run, required
+from .toolbox import PREPARING
 
 NAMES = (*LOCAL, HEIGHT_ABOVE_GROUND)
 
@@ -53,6 +54,7 @@ class ComputeFeatures(Algorithm):
             ),
         ):
             self.addParameter(parameter)
+        self.addOutput(parameters.figure(POINTS))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from ..core.preparation.feature_export import export_features
@@ -62,3 +64,4 @@ class ComputeFeatures(Algorithm):
         table = run.output_file(OUTPUT_TABLE)
         with run.workspace() as work:
             export_features(cloud, names, run.number(RADIUS), output, table, work, progress)
+        run.results[POINTS] = cloud.count

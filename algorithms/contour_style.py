@@ -17,8 +17,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-HEIGHT, IS_INDEX, DEPRESSION = "ELEV", "IS_INDEX", "DEPRESSION"
-APPROXIMATE, UNSEEN = "APPROX", "UNSEEN"
+from ..core.contours.fields import DEPRESSION, HEIGHT, IS_INDEX, UNSEEN
+from .translation import tr
+
 BROWN = "#7a4a21"
 INDEX_WIDTH, MINOR_WIDTH = 0.3, 0.12  # millimetres
 
@@ -69,15 +70,17 @@ def _label(layer: QgsVectorLayer, expression: str, labels: QgsPalLayerSettings) 
     labels.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
+    # Its marks would pass for points in an elevation profile.
+    layer.setCustomProperty("_include_in_elevation_profiles", False)
 
 
 def topographic(layer: QgsVectorLayer) -> None:
     root, is_seen = QgsRuleBasedRenderer.Rule(None), f"""coalesce("{UNSEEN}", '') = ''"""
     for symbol, condition, title in (
-        (_line(INDEX_WIDTH), f'"{IS_INDEX}" = 1 AND {is_seen}', "Index contour"),
-        (_line(), f'"{IS_INDEX}" = 0 AND {is_seen}', "Contour"),
-        (_partly_dashed(), f"NOT {is_seen}", "Dashed where approximate"),
-        (_ticks(), f'"{DEPRESSION}" = 1', "Depression"),
+        (_line(INDEX_WIDTH), f'"{IS_INDEX}" = 1 AND {is_seen}', tr("Index contour")),
+        (_line(), f'"{IS_INDEX}" = 0 AND {is_seen}', tr("Contour")),
+        (_partly_dashed(), f"NOT {is_seen}", tr("Dashed where approximate")),
+        (_ticks(), f'"{DEPRESSION}" = 1', tr("Depression")),
     ):
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, title))
     layer.setRenderer(QgsRuleBasedRenderer(root))

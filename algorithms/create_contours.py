@@ -8,13 +8,16 @@ from qgis.core import QgsProcessingParameterRasterLayer
 from ..core.errors import BareEarthError
 from ..core.progress import Progress
 from . import parameters
-from .base import Algorithm, tr
+from .base import Algorithm
 from .run import INPUT, INTERVAL, OUTPUT, Run
+from .toolbox import STEPS
+from .translation import tr
 
 
 class CreateContours(Algorithm):
     NAME = "createcontours"
     TITLE = "Create contours"
+    GROUP = STEPS
     TAGS = "contour,isoline,dtm,dem,elevation,lines"
     HELP = (
         "Traces the contours of a terrain model, fit for a plan. They are smooth and free of "
@@ -43,11 +46,13 @@ class CreateContours(Algorithm):
         self.addOutput(parameters.figure(INTERVAL))
 
     def execute(self, run: Run, progress: Progress) -> None:
+        from ..core.kernels import telling_of_compiling
         from ..core.survey.executor import open_executor
         from .contour_layer import ContourLayer
         from .rasters import input_raster
 
         with (
+            telling_of_compiling(progress),
             input_raster(run, INPUT) as source,
             input_raster(run, self.MASK) if run.is_given(self.MASK) else nullcontext() as mask,
             open_executor(run.resources()) as executor,

@@ -5,12 +5,14 @@ from typing import Any
 from ..core.progress import Progress
 from . import parameters, terrain_parameters
 from .base import Algorithm
-from .run import OUTPUT, RESOLUTION, Run
+from .run import DENSITY, OUTPUT, RESOLUTION, Run
+from .toolbox import STEPS
 
 
 class CreateDtm(Algorithm):
     NAME = "createdtm"
     TITLE = "Create terrain model"
+    GROUP = STEPS
     TAGS = "dtm,dem,tin,raster,elevation,point cloud,interpolate"
     HELP = (
         "Makes a terrain model (DTM) from the ground points of a classified cloud. "
@@ -31,6 +33,7 @@ class CreateDtm(Algorithm):
         ):
             self.addParameter(parameter)
         self.addOutput(parameters.figure(RESOLUTION))
+        self.addOutput(parameters.figure(DENSITY))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from .cloud_job import CloudJob

@@ -8,9 +8,11 @@ from qgis.core import (
 )
 
 from ..core.progress import Progress
-from .base import Algorithm, tr
-from .parameters import explained, number
-from .run import OUTPUT, Run
+from ..core.simulation.usual import USUAL_DENSITY, USUAL_SIZE
+from .base import Algorithm
+from .parameters import explained, figure, number
+from .run import OUTPUT, POINTS, Run
+from .translation import tr
 
 
 class CreateSample(Algorithm):
@@ -26,11 +28,11 @@ class CreateSample(Algorithm):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for name, title, default, bounds, text in (
-            (self.SIZE, "Size in metres", 300, (50, 500), "The side of the square."),
+            (self.SIZE, "Size in metres", USUAL_SIZE, (50, 500), "The side of the square."),
             (
                 self.DENSITY,
                 "Pulses per square metre",
-                4,
+                USUAL_DENSITY,
                 (0.1, 10),
                 "In trees, one gives several points.",
             ),
@@ -57,6 +59,7 @@ class CreateSample(Algorithm):
             ),
         ):
             self.addParameter(explained(kind(name, tr(title), None, True, False), text))
+        self.addOutput(figure(POINTS))
 
     def execute(self, run: Run, progress: Progress) -> None:
         from ..core.simulation import sample
@@ -70,6 +73,7 @@ class CreateSample(Algorithm):
         simulating, *writing = progress.split(4, 1, 1)
         seed, size, density = (run.number(name) for name in (self.SEED, self.SIZE, self.DENSITY))
         scene = sample.sample_scene(int(seed), size, density, simulating)
+        run.results[POINTS] = len(scene.cloud)
         for path, labelled, step in zip((raw, reference), (False, True), writing, strict=True):
             if path:
                 sample.write_cloud(scene.cloud, path, labelled=labelled)

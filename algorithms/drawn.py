@@ -94,25 +94,31 @@ class Drawn:
             )
         return [bytes(shape.asWkb()) for shape in shapes]
 
-    def _places(self, outlines: list[bytes], units: Units, lack: str) -> "Places":
+    def _places(self, outlines: list[bytes], units: Units) -> "Places":
         from ..core.survey.places import Places
 
         if not outlines:
-            raise BareEarthError(f"{self.name} has no {lack}. Add some, or run without it.")
+            raise BareEarthError(f"{self.name} has no polygons. Add some, or run without it.")
         return Places(outlines, units.horizontal.metres)
 
     def places(self, units: Units) -> "Places":
-        return self._places(self.polygons(), units, "polygons")
+        return self._places(self.polygons(), units)
 
-    def marks(self, field: str, units: Units) -> Marks:
-        """A polygon whose field is empty marks nothing."""
-        field, outlines, marks = field or USUAL_FIELD, [], []
+    def marked(self, field: str) -> list[tuple[QgsGeometry, bool]]:
+        """Each polygon that is marked, and whether as ground. An empty field marks nothing."""
+        field, marked = field or USUAL_FIELD, []
         column = self.column(field, "says whether each polygon is ground")
         for feature, shape in self.shapes(POLYGONS):
             mark = read_mark(value_of(feature, column), f"Feature {feature.id()} of {self.name}")
             if mark is not None:
-                outlines.append(bytes(shape.asWkb()))
-                marks.append(mark)
-        return Marks(
-            self.name, self._places(outlines, units, f"polygons with a value in {field}"), marks
-        )
+                marked.append((shape, mark))
+        if not marked:
+            raise BareEarthError(
+                f"{self.name} has no polygons with a value in {field}. Mark at least one as ground "
+                "or not ground, or choose another layer."
+            )
+        return marked
+
+    def marks(self, marked: list[tuple[QgsGeometry, bool]], units: Units) -> Marks:
+        places = self._places([bytes(shape.asWkb()) for shape, _ in marked], units)
+        return Marks(self.name, places, [is_ground for _, is_ground in marked])

@@ -7,8 +7,9 @@ from qgis.core import QgsProcessingParameterDefinition
 
 from ..core.progress import Progress
 from . import parameters, styles
-from .base import PREPARING, Algorithm
+from .base import Algorithm
 from .run import OUTPUT, POINTS, Run, required
+from .toolbox import PREPARING
 
 if TYPE_CHECKING:
     from ..core.cloud.reading import Cloud

@@ -20,11 +20,12 @@ from qgis.PyQt.QtWidgets import QMessageBox
 
 from ..core.errors import BareEarthError
 from ..core.progress import Progress
-from .base import INSTALLER, Algorithm, tr
+from .base import INSTALLER, Algorithm
 from .libraries import folders, notice
 from .libraries.sets import MAIN, ON_REQUEST, LibrarySet
 from .parameters import explained, flag
 from .run import Run
+from .translation import tr
 
 
 def _can_show_windows() -> bool:

@@ -25,11 +25,12 @@ from qgis.core import (
 
 from ..core.features.names import PAPER_RADIUS, RADIUS_BOUNDS
 from ..core.survey.resources import LEAST_MEMORY, USUAL_MEMORY
-from .base import tr
+from ..core.terrain.settings import STEP_BOUNDS
 from .run import (
     CRS,
     DENSITY,
     GROUND_POINTS,
+    GROUND_SHARE,
     INPUT,
     INTERVAL,
     MEMORY,
@@ -45,12 +46,12 @@ from .run import (
     UNIT,
     WHOLE_FOLDER,
 )
+from .translation import tr
 
 Parameter = TypeVar("Parameter", bound=QgsProcessingParameterDefinition)
 
 MARKS, MARK_FIELD, CONFIDENCE = "MARKS", "MARK_FIELD", "CONFIDENCE"
 SMOOTHING, OUTPUT_SPOTS, OUTPUT_DXF = "SMOOTHING", "OUTPUT_SPOTS", "OUTPUT_DXF"
-STEP_BOUNDS = 0.000001, 10_000
 MODEL_FILES = "Bare Earth models (*.bem)"
 HTML_FILES, CSV_FILES = "HTML files (*.html)", "CSV files (*.csv)"
 
@@ -253,7 +254,7 @@ def _reclassify() -> QgsProcessingParameterDefinition:
 def resolution() -> QgsProcessingParameterDefinition:
     return number(
         RESOLUTION,
-        "Cell size of the terrain model",
+        "Cell size, in the cloud's metres or feet (automatic if not set)",
         None,
         STEP_BOUNDS,
         "In the cloud's horizontal unit (metres for a cloud in degrees). Leave it unset for a "
@@ -264,7 +265,7 @@ def resolution() -> QgsProcessingParameterDefinition:
 def interval() -> QgsProcessingParameterDefinition:
     return number(
         INTERVAL,
-        "Contour interval",
+        "Contour interval, in the heights' metres or feet (automatic if not set)",
         None,
         STEP_BOUNDS,
         "In the unit of the heights. Leave it unset for a round interval that suits the relief.",
@@ -275,7 +276,7 @@ def cloud_output(name: str, *, optional: bool = False) -> QgsProcessingParameter
     return explained(
         QgsProcessingParameterPointCloudDestination(name, tr("Classified points"), None, optional),
         "The same points in the same order, with new classes: 2 ground, 1 not ground, 7 low noise "
-        "and 18 high noise (7 in point formats 0 to 5).",
+        "and 18 high noise (7 in point formats 0 to 5). Tiles give a .vpc.",
     )
 
 
@@ -299,7 +300,7 @@ def contour_output(
 def smoothing() -> QgsProcessingParameterDefinition:
     return number(
         SMOOTHING,
-        "Contour smoothing, as a height",
+        "Contour smoothing, in the heights' metres or feet",
         None,
         (0.0, 10_000.0),
         "No line strays farther from its height. Leave it unset for a quarter of the interval. "
@@ -327,6 +328,7 @@ def figure(name: str, title: str = "") -> QgsProcessingOutputNumber:
     titles = {
         POINTS: "Number of points",
         GROUND_POINTS: "Number of ground points",
+        GROUND_SHARE: "Ground points (%)",
         DENSITY: "Points per square metre",
         RESOLUTION: "Cell size used",
         INTERVAL: "Contour interval used",

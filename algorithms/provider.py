@@ -1,8 +1,6 @@
 """The Bare Earth entry in the Processing Toolbox."""
 
-from pathlib import Path
-
-from qgis.core import QgsMapLayer, QgsProcessingModelAlgorithm, QgsProcessingProvider, QgsProject
+from qgis.core import QgsMapLayer, QgsProcessingProvider, QgsProject
 from qgis.PyQt.QtCore import pyqtSlot
 from qgis.PyQt.QtGui import QIcon
 
@@ -20,13 +18,13 @@ from .create_sample import CreateSample
 from .farthest_point_sample import FarthestPointSample
 from .install_dependencies import InstallDependencies
 from .remove_outliers import RemoveOutliers
+from .shipped_models import MODELS, ShippedModel
 from .split_cloud import SplitCloud
 from .terrain_from_cloud import TerrainFromCloud
 from .thin_cloud import ThinCloud
+from .toolbox import TOP, icon_of
 from .train_model import TrainModel
 
-RESOURCES = Path(__file__).parents[1] / "resources"
-ICON = RESOURCES / "icon.svg"
 ALGORITHMS = (
     *(TerrainFromCloud, ClassifyGround, CreateDtm, CreateContours, CreateSample),
     *(CompareTerrain, CheckPoints),
@@ -44,16 +42,15 @@ class BareEarthProvider(QgsProcessingProvider):
         return "Bare Earth"
 
     def icon(self) -> QIcon:
-        return QIcon(str(ICON))
+        return icon_of(TOP)
 
     def svgIconPath(self) -> str:
-        return str(ICON)
+        return str(TOP.icon_file)
 
     def load(self) -> bool:
         for layer in QgsProject.instance().mapLayers().values():
             shown_clouds.note(layer)
         QgsProject.instance().layerWasAdded.connect(self._note)
-        self.refreshAlgorithms()
         return True
 
     @pyqtSlot("QgsMapLayer*")
@@ -64,10 +61,8 @@ class BareEarthProvider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
-        for path in sorted((RESOURCES / "models").glob("*.model3")):
-            model = QgsProcessingModelAlgorithm()
-            model.fromFile(str(path))
-            self.addAlgorithm(model)
+        for name in MODELS:
+            self.addAlgorithm(ShippedModel(name))
 
     def supportedOutputPointCloudLayerExtensions(self) -> list[str]:
         return ["laz", "las", "vpc"]

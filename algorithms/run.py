@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsMapLayer,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -22,7 +23,8 @@ from ..core.errors import BareEarthError
 from ..core.outputs import Outputs
 from ..core.progress import Progress
 from ..core.survey.resources import Resources
-from . import shown_clouds, styles
+from . import arrival, shown_clouds, styles
+from .translation import tr
 
 if TYPE_CHECKING:
     from ..core.cloud.reading import Cloud
@@ -35,7 +37,7 @@ INPUT, OUTPUT, OUTPUT_TABLE = "INPUT", "OUTPUT", "OUTPUT_TABLE"
 RADIUS, SEED, CRS, UNIT = "RADIUS", "SEED", "CRS", "UNIT"
 MODEL, RECLASSIFY, RESOLUTION, INTERVAL = "MODEL", "RECLASSIFY", "RESOLUTION", "INTERVAL"
 POINTS, GROUND_POINTS, PLACES = "POINTS", "GROUND_POINTS", "PLACES_TO_REVIEW"
-DENSITY = "DENSITY"
+DENSITY, GROUND_SHARE = "DENSITY", "GROUND_SHARE"
 WHOLE_FOLDER, THREADS, MEMORY = "WHOLE_FOLDER", "THREADS", "MEMORY"
 SCRATCH, SCHEDULER = "SCRATCH", "SCHEDULER"
 
@@ -167,14 +169,28 @@ class Run:
     def workspace(self) -> AbstractContextManager["Workspace"]:
         from ..core.survey.workspace import open_workspace
 
-        return open_workspace(self.resources())
+        return open_workspace(self.resources(), self.progress)
+
+    def _source_name(self) -> str:
+        """What the user calls the input."""
+        if not self.is_given(INPUT):
+            return ""
+        value = self.parameters[INPUT]
+        if not isinstance(value, QgsMapLayer):
+            source = self.text(INPUT)
+            if not (value := QgsProcessingUtils.mapLayerFromString(source, self.context, False)):
+                return Path(source).stem.removesuffix(".copc")
+        return value.name()
+
+    def style(self, target: str, style: styles.Style) -> None:
+        arrival.prepare(self.context, target, style, self._source_name())
 
     def destination(self, name: str, style: styles.Style) -> str:
         """Empty if this output is skipped."""
         target = self.algorithm.parameterAsOutputLayer(self.parameters, name, self.context)
         if target:
             self.results[name] = target
-            styles.apply_on_loading(self.context, target, style)
+            self.style(target, style)
         return target
 
     def output_file(self, name: str) -> Path | None:
@@ -197,11 +213,16 @@ class Run:
             return None
         self.results[name] = target
         is_temporary = Path(target).is_relative_to(QgsProcessingUtils.tempFolder(self.context))
-        if (
-            cloud and cloud.is_tiled and is_temporary
-        ):  # QGIS chose its ending, not knowing of the tiles
+        # QGIS chose its ending, not knowing of the tiles.
+        if cloud and cloud.is_tiled and is_temporary:
             self._rename(name, target := str(Path(target).with_suffix(VPC)))
-        styles.apply_on_loading(self.context, target, style)
+        self.style(target, style)
+        if Path(target).suffix.lower() == VPC and self.context.willLoadLayerOnCompletion(target):
+            advice = tr(
+                "QGIS draws only the outlines of the tiles in {}. To see their points, run "
+                '"Create COPC" (pdal:createcopc) on the tiles in {}, and add its files to the map.'
+            )
+            self.progress.say(advice.format(Path(target).name, Path(target).with_suffix("")))
         shown_clouds.check_not_shown(Path(target))
         return stage_cloud(self.outputs, cloud, Path(target))
 

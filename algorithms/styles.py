@@ -1,24 +1,26 @@
-"""How the results look, and in what order they lie, when they arrive on the map."""
+"""How the results look, on the map and in the elevation profile, and in what order they lie."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from qgis.core import (
+    Qgis,
+    QgsBasicNumericFormat,
     QgsCategorizedSymbolRenderer,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
-    QgsEditorWidgetSetup,
-    QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGradientStop,
+    QgsHillshadeRenderer,
+    QgsLayerTreeLayer,
     QgsLineSymbol,
     QgsMapLayer,
     QgsMarkerSymbol,
     QgsPointCloudAttributeByRampRenderer,
     QgsPointCloudClassifiedRenderer,
     QgsPointCloudLayer,
-    QgsProcessingContext,
-    QgsProcessingLayerPostProcessorInterface,
+    QgsRasterDataProvider,
     QgsRasterLayer,
     QgsRasterShader,
     QgsRendererCategory,
@@ -28,23 +30,33 @@ from qgis.core import (
     QgsSymbol,
     QgsVectorLayer,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtGui import QColor, QPainter
 
-from ..core.ground.mark_words import USUAL_FIELD
-from . import contour_style
+from . import arrival, contour_style, review_layer
+from .translation import tr
 
 # From low to high.
 RELIEF_TINTS = "#6fa879", "#b5cf8e", "#f0e6ad", "#dcb585", "#f5efe8"
 AMOUNT_TINTS = "#ffffff", "#fed976", "#fd8d3c", "#bd0026"
 DIFFERENCE_TINTS = "#4393c3", "#ffffff", "#d6604d"
 SAMPLED_CELLS = 250_000
+SHADING_BRIGHTNESS = 45  # of 255, so that flat ground keeps nearly its own tint
+
+
+def _node_of(layer: QgsMapLayer) -> QgsLayerTreeLayer | None:
+    project = layer.project()
+    return project.layerTreeRoot().findLayer(layer) if project else None
 
 
 def _by_class(layer: QgsPointCloudLayer) -> None:
     categories = QgsPointCloudClassifiedRenderer.defaultCategories()
     layer.setRenderer(QgsPointCloudClassifiedRenderer("Classification", categories))
+    profile = layer.elevationProperties()
+    profile.setRespectLayerColors(True)
+    profile.setPointSize(1.0)
+    if (node := _node_of(layer)) is not None:
+        node.setExpanded(False)  # its legend lists every class that LAS has
 
 
 def _tint(layer: QgsRasterLayer, tints: Sequence[str], low: float, high: float) -> None:
@@ -52,6 +64,10 @@ def _tint(layer: QgsRasterLayer, tints: Sequence[str], low: float, high: float) 
     ramp = QgsGradientColorRamp(QColor(tints[0]), QColor(tints[-1]), False, stops[1:-1])
     colours = QgsColorRampShader(low, high, ramp)
     colours.classifyColorRamp(len(tints))
+    legend, numbers = QgsColorRampLegendNodeSettings(), QgsBasicNumericFormat()
+    numbers.setNumberDecimalPlaces(2)
+    legend.setNumericFormat(numbers)
+    colours.setLegendSettings(legend)
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(colours)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
@@ -64,9 +80,32 @@ def _usual_range(layer: QgsRasterLayer) -> tuple[float, float]:
     return layer.dataProvider().cumulativeCut(1, 0.005, 0.995, layer.extent(), SAMPLED_CELLS)
 
 
+def _add_shading(layer: QgsRasterLayer) -> None:
+    """A layer has one renderer, so the light and shade are a second layer of the same file."""
+    if (node := _node_of(layer)) is None:
+        return
+    shading = QgsRasterLayer(layer.source(), arrival.layer_name(tr("Shading"), layer.name()))
+    shading.setRenderer(QgsHillshadeRenderer(shading.dataProvider(), 1, 315, 45))
+    shading.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
+    shading.setOpacity(0.7)
+    shading.brightnessFilter().setBrightness(SHADING_BRIGHTNESS)
+    # Without this, each cell shows as a facet when the map is zoomed in.
+    shading.setResamplingStage(Qgis.RasterResamplingStage.Provider)
+    shading.dataProvider().setZoomedInResamplingMethod(
+        QgsRasterDataProvider.ResamplingMethod.Bilinear
+    )
+    shading.elevationProperties().setEnabled(False)
+    layer.project().addMapLayer(shading, False)
+    group = node.parent()
+    group.insertLayer(group.children().index(node), shading).setExpanded(False)
+
+
 def _relief(layer: QgsRasterLayer) -> None:
     _tint(layer, RELIEF_TINTS, *_usual_range(layer))
-    layer.elevationProperties().setEnabled(True)
+    profile = layer.elevationProperties()
+    profile.setEnabled(True)
+    profile.setProfileLineSymbol(QgsLineSymbol.createSimple({"color": "red", "width": "0.3"}))
+    _add_shading(layer)
 
 
 def _amount(layer: QgsRasterLayer) -> None:
@@ -76,22 +115,6 @@ def _amount(layer: QgsRasterLayer) -> None:
 def _difference(layer: QgsRasterLayer) -> None:
     reach = max(0.01, *map(abs, _usual_range(layer)))
     _tint(layer, DIFFERENCE_TINTS, -reach, reach)
-
-
-def _for_review(layer: QgsVectorLayer) -> None:
-    categories = []
-    for mark, title, colour in (
-        ("", "To review", "230,0,160"),
-        ("ground", "Ground", "0,140,60"),
-        ("not ground", "Not ground", "40,90,220"),
-    ):
-        look = {"color": f"{colour},45", "outline_color": colour, "outline_width": "0.4"}
-        categories.append(QgsRendererCategory(mark, QgsFillSymbol.createSimple(look), title))
-    layer.setRenderer(QgsCategorizedSymbolRenderer(USUAL_FIELD, categories))
-    choices = [{"(not marked)": ""}, {"Ground": "ground"}, {"Not ground": "not ground"}]
-    drop_down = QgsEditorWidgetSetup("ValueMap", {"map": choices})
-    layer.setEditorWidgetSetup(layer.fields().lookupField(USUAL_FIELD), drop_down)
-    layer.setDisplayExpression("""concat(lpad("RANK", 3, ' '), '. ', "REASON")""")
 
 
 def _by_attribute(layer: QgsPointCloudLayer, name: str, low: float, high: float, ramp: str) -> None:
@@ -128,7 +151,7 @@ class Style:
 POINTS, TERRAIN = Style(_by_class, 0), Style(_relief, 1)
 AMOUNT, DIFFERENCE = Style(_amount, 0), Style(_difference, 1)
 CONTOURS, SPOTS = Style(contour_style.topographic, 2), Style(contour_style.spot_heights, 3)
-REVIEW = Style(_for_review, 4)
+REVIEW = Style(review_layer.set_up, 4)
 PLAIN = Style(lambda layer: None, 0)
 
 
@@ -146,25 +169,3 @@ def overlaid(colour: str, width: float, rank: int) -> Style:
         layer.setRenderer(QgsSingleSymbolRenderer(line))
 
     return Style(apply, rank)
-
-
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    # QGIS owns each post-processor, but runs it only while Python holds on to it too.
-    waiting: ClassVar[list["_Styler"]] = []
-
-    def __init__(self, style: Style) -> None:
-        super().__init__()
-        self._style = style
-        self.waiting[:] = [each for each in self.waiting if not sip.isdeleted(each)]
-        self.waiting.append(self)
-
-    def postProcessLayer(self, layer: QgsMapLayer, context: Any, feedback: Any) -> None:
-        self._style.apply(layer)
-        layer.triggerRepaint()
-
-
-def apply_on_loading(context: QgsProcessingContext, target: str, style: Style) -> None:
-    if context.willLoadLayerOnCompletion(target):
-        details = context.layerToLoadOnCompletionDetails(target)
-        details.setPostProcessor(_Styler(style))
-        details.layerSortKey = style.rank

@@ -6,8 +6,9 @@ from qgis.core import Qgis, QgsProcessingParameterFeatureSink
 
 from ..core.progress import Progress
 from . import parameters, terrain_parameters
-from .base import Algorithm, tr
-from .run import DENSITY, GROUND_POINTS, INTERVAL, PLACES, POINTS, RESOLUTION, Run
+from .base import Algorithm
+from .run import DENSITY, GROUND_POINTS, GROUND_SHARE, INTERVAL, PLACES, POINTS, RESOLUTION, Run
+from .translation import tr
 
 
 class TerrainFromCloud(Algorithm):
@@ -18,8 +19,9 @@ class TerrainFromCloud(Algorithm):
         "Turns a raw point cloud into classified points, a terrain model and contours. Choose a "
         "point cloud and press Run: there is nothing to tune.\n"
         "It gives the same results as Classify ground, Create terrain model and Create contours "
-        "in a row, but reads the cloud only once. It also lists the places to review. Any "
-        "output may be skipped."
+        "in a row, but reads the cloud only once. Any output may be skipped.\n"
+        "It also lists the places to review. Mark those that are wrong, and run Correct terrain "
+        "from marks."
     )
     OUTPUT_CLOUD, OUTPUT_DTM, OUTPUT_CONTOURS = "OUTPUT_CLOUD", "OUTPUT_DTM", "OUTPUT_CONTOURS"
     OUTPUT_REVIEW = "OUTPUT_REVIEW"
@@ -44,13 +46,14 @@ class TerrainFromCloud(Algorithm):
             parameters.explained(
                 review,
                 "Where the terrain is most likely wrong, the worst first. Mark each as ground or "
-                "not ground, and give the layer as Corrections, here or to Train model.",
+                "not ground, and give the layer to Correct terrain from marks. It also holds the "
+                "corrections that were given, so that the next round keeps them.",
             ),
             *terrain_parameters.outputs(with_error=True),
             *parameters.contour_companions(),
         ):
             self.addParameter(parameter)
-        for name in (POINTS, GROUND_POINTS, DENSITY, RESOLUTION, INTERVAL):
+        for name in (POINTS, GROUND_POINTS, GROUND_SHARE, DENSITY, RESOLUTION, INTERVAL):
             self.addOutput(parameters.figure(name))
         self.addOutput(parameters.figure(PLACES, "Number of places to review"))
 

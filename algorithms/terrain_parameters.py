@@ -14,9 +14,9 @@ from qgis.core import (
 from ..core.errors import BareEarthError
 from ..core.terrain.settings import Layer, TerrainSettings
 from . import parameters, styles
-from .base import tr
 from .parameters import choice, explained, flag, number, vector_input
 from .run import RESOLUTION, Run
+from .translation import tr
 
 if TYPE_CHECKING:
     from ..core.cloud.reading import Cloud
@@ -115,7 +115,7 @@ def settings() -> list[QgsProcessingParameterDefinition]:
         ),
         number(
             LARGEST_GAP,
-            "Largest gap to fill",
+            "Largest gap to fill, in the cloud's metres or feet",
             None,
             (0.001, 1e6),
             "In the cloud's horizontal unit. A triangle with a longer side is left as nodata.",
@@ -128,7 +128,7 @@ def settings() -> list[QgsProcessingParameterDefinition]:
         ),
         number(
             TIN_TOLERANCE,
-            "Tolerance of the LandXML surface",
+            "Tolerance of the LandXML surface, in the heights' metres or feet",
             None,
             (0.001, 1000.0),
             "No ground point lies farther off, in the unit of the heights. Unset, it is 0.1 m.",

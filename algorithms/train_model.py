@@ -4,11 +4,14 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputBoolean
 
+from ..core.errors import BareEarthError, Interrupted
 from ..core.learning.choices import Learner
 from ..core.progress import Progress
 from . import parameters, training
-from .base import LEARNING, Algorithm, tr
+from .base import Algorithm
 from .run import OUTPUT, Run, required
+from .toolbox import LEARNING
+from .translation import tr
 
 
 class TrainModel(Algorithm):
@@ -23,12 +26,13 @@ class TrainModel(Algorithm):
         "point cloud or Classify ground.\n"
         "The log and the report give the error before and after, on points that were held out."
     )
-    LEARNER, OUTPUT_REPORT = "LEARNER", "OUTPUT_REPORT"
+    LEARNER, OR_KEEP, OUTPUT_REPORT = "LEARNER", "OR_KEEP", "OUTPUT_REPORT"
     ERROR_BEFORE, ERROR_AFTER, IS_BETTER = "ERROR_BEFORE", "ERROR_AFTER", "IS_BETTER"
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in (
             *parameters.cloud_input(),
+            parameters.whole_folder(),
             *parameters.marks("With them, the cloud's own classes are not used."),
             parameters.choice(
                 self.LEARNER,
@@ -36,6 +40,13 @@ class TrainModel(Algorithm):
                 [each.value for each in Learner],
                 "XGBoost corrects the starting model's verdicts. The others judge afresh, and "
                 "need labels of both classes.",
+                advanced=True,
+            ),
+            parameters.flag(
+                self.OR_KEEP,
+                "Keep the starting model if nothing can be learned",
+                False,
+                "Warns, and does not fail, where the labels are too few.",
                 advanced=True,
             ),
             *training.study_parameters(advanced=True),
@@ -62,9 +73,18 @@ class TrainModel(Algorithm):
         inputs = training.StudyInputs(run)
         output, report = required(run.output_file(OUTPUT)), run.output_file(self.OUTPUT_REPORT)
         studying, trying, fitting = progress.split(12, 5, 3)
-        with inputs.study(studying) as study:
-            (trial,) = study.trials([run.choice(self.LEARNER, Learner)], trying)
-            outcome = Outcome(study, trial, *study.trained(trial, fitting))
+        try:
+            with inputs.study(studying) as study:
+                (trial,) = study.trials([run.choice(self.LEARNER, Learner)], trying)
+                outcome = Outcome(study, trial, *study.trained(trial, fitting))
+        except BareEarthError as error:
+            if isinstance(error, Interrupted) or not run.flag(self.OR_KEEP):
+                raise
+            progress.warn(tr("Nothing was learned, so the model stays as it was. {}").format(error))
+            save_model(inputs.recipe.start, output)
+            run.results.pop(self.OUTPUT_REPORT, None)
+            run.results[self.IS_BETTER] = False
+            return
         save_model(outcome.model, output)
         if report:
             write_training_report(outcome, report, fitting)

@@ -16,10 +16,10 @@ from ..core.features import names
 from ..core.learning.choices import USUAL_FOLDS, USUAL_PENALTY, FeatureSet, Selection, Split
 from ..core.progress import Progress
 from . import parameters
-from .base import tr
 from .clustering import cluster_parameters, clustering_of
 from .parameters import MARK_FIELD, MARKS, choice, explained, flag, number
 from .run import MODEL, RADIUS, SEED, Run
+from .translation import tr
 
 if TYPE_CHECKING:
     from ..core.features.cluster_features import ClusterFeatures
@@ -41,6 +41,7 @@ def study_parameters(*, advanced: bool) -> list[QgsProcessingParameterDefinition
                 MORE_INPUTS, tr("More classified clouds"), clouds, optional=True
             ),
             "Further clouds to learn from, with their ground in class 2.",
+            advanced=True,
         ),
         choice(
             FEATURES,
@@ -156,10 +157,11 @@ class StudyInputs:
     def __init__(self, run: Run) -> None:
         from .drawn import Drawn
 
-        self._run, self._recipe, cloud = run, _recipe(run), run.input_cloud()
+        self._run, self.recipe, cloud = run, _recipe(run), run.input_cloud()
         marks = None
         if run.is_given(MARKS):
-            marks = Drawn(run, MARKS, cloud.units.wkt).marks(run.text(MARK_FIELD), cloud.units)
+            drawn = Drawn(run, MARKS, cloud.units.wkt)
+            marks = drawn.marks(drawn.marked(run.text(MARK_FIELD)), cloud.units)
         self._sources = [
             (cloud, marks, False),
             *((each, None, False) for each in run.input_clouds(MORE_INPUTS)),
@@ -175,7 +177,7 @@ class StudyInputs:
 
         reading, studying = progress.split(1, 8)
         steps = reading.split(*(cloud.count for cloud, _, _ in self._sources))
-        details = self._recipe.features is not None
+        details = self.recipe.features is not None
         with self._run.workspace() as work:
             # Labelled noise is kept: it will be among the points that the model has to judge.
             sites = [
@@ -186,4 +188,4 @@ class StudyInputs:
                 )
                 for (cloud, marks, test), step in zip(self._sources, steps, strict=True)
             ]
-            yield Study(sites, self._recipe, work.executor, studying)
+            yield Study(sites, self.recipe, work.executor, studying)

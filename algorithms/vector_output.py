@@ -80,4 +80,4 @@ class VectorOutput:
             del sink  # closes the file, also while a traceback holds this frame
         if not self._is_file:
             run.results[self._name] = target
-            styles.apply_on_loading(run.context, target, self._style)
+            run.style(target, self._style)

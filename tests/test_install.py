@@ -122,7 +122,7 @@ def bare(plugin_zip, tmp_path):
 
 def test_the_zip_holds_the_whole_plugin_and_nothing_else(plugin_zip):
     left_out = re.compile(
-        r"\.|(tests|scripts|benchmarks)/|(api|cli)\.py|pyproject|requirements-(cli|dev|train)"
+        r"\.|(tests|scripts|benchmarks)/|(api|cli|sinks)\.py|pyproject|requirements-(cli|dev|train)"
     )
     names = names_in(plugin_zip)
     assert {name for name in tracked() if not left_out.match(name)} <= names

@@ -66,11 +66,11 @@ def made(qgis, farm_file, tmp_path_factory):
 
 def test_everything_has_help_and_every_number_has_bounds():
     algorithms = QgsApplication.processingRegistry().providerById("bareearth").algorithms()
-    assert len(algorithms) == 19
+    assert len(algorithms) == 20
     for each in algorithms:
         assert each.shortHelpString()
         for parameter in each.parameterDefinitions():
-            assert parameter.help() or ":" in parameter.name()  # a model's output has none
+            assert parameter.help()
             if isinstance(parameter, QgsProcessingParameterNumber):
                 assert -1e9 <= parameter.minimum() < parameter.maximum() <= 1e9
 

@@ -7,7 +7,6 @@ rename, and never touches a file that a running QGIS has open.
 import importlib
 import sys
 import sysconfig
-from importlib.metadata import distributions
 from pathlib import Path
 
 from qgis.core import QgsApplication
@@ -27,11 +26,17 @@ def _is_ours(entry: str) -> bool:
     return entry.startswith(str(_root()))
 
 
+def _numpy_version() -> str:
+    """From a folder's name, because importing numpy or importlib.metadata slows QGIS's start."""
+    entries = (Path(entry) for entry in sys.path if not _is_ours(entry))
+    records = (record for entry in entries for record in entry.glob("numpy-[0-9]*-info"))
+    return next((record.stem.split("-")[1] for record in records), "none")
+
+
 def home() -> Path:
     """Versions of QGIS share a profile, but libraries suit only one Python and one numpy."""
-    path = [entry for entry in sys.path if not _is_ours(entry)]
-    numpy = next((each.version for each in distributions(name="numpy", path=path)), "none")
-    return _root() / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}-numpy-{numpy}"
+    python = f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}"
+    return _root() / f"{python}-numpy-{_numpy_version()}"
 
 
 def _numbered() -> list[Path]:

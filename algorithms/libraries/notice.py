@@ -5,7 +5,7 @@ from qgis.core import Qgis
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QPushButton
 
-from ..base import tr
+from ..translation import tr
 from .sets import MAIN
 
 OBJECT_NAME = "BareEarthMissingLibraries"

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QProcess, QProcessEnvironment
 
 from ...core.errors import BareEarthError
 from ...core.progress import Progress
-from ..base import tr
+from ..translation import tr
 
 POLL_MS = 100
 LINES_AT_HALF_WAY = 20  # pip does not know how much is left, so the bar creeps with its output
