@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,9 +10,8 @@ from ..core.cloud.reading import CloudFile
 from ..core.features.names import LOCAL
 from ..core.survey.resources import Resources
 from . import peers
-from .growing import grow
 from .library_peers import NAMES
-from .timing import Cost, in_turns, processing, results_of
+from .timing import Cost, in_turns, measure, processing, results_of
 
 JOBS = "classify", "terrain", "features"
 NEIGHBOURS = 30  # in plan, round a point whose features are computed
@@ -86,7 +86,9 @@ def main() -> None:
         for millions in given.millions:
             print(f"{site.stem}, {millions:g} million points", flush=True)
             with tempfile.TemporaryDirectory() as folder:
-                source = grow(site, round(millions * 1e6), Path(folder) / "source.laz")
+                # Not in this process, since those that it starts would report its peak memory.
+                source, growing = Path(folder) / "source.laz", f"{__package__}.growing"
+                measure([sys.executable, "-m", growing, str(site), str(millions), str(source)])
                 compare(source, Path(folder), given.jobs, given.runs)
 
 

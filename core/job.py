@@ -159,16 +159,12 @@ def process_cloud(
         if not cloud.damage:
             work.forget_unless([file.fingerprint for file in cloud.files])
         survey = load_survey(cloud, work, reading, keep, _room_needed(cloud, keep, gridding))
-        summary = Summary(survey.count() / survey.area())
+        summary = Summary(survey.density())
         if gridding and (gridding.rasters or gridding.contouring):
             check_resolution(survey, gridding.settings)
         if classifying:
-            counts = summary.counts = classify_survey(
+            summary.counts = classify_survey(
                 survey, classifying.model, work, finding, afresh=keep.noise, marks=classifying.marks
-            )
-            progress.say(
-                f"Ground: {counts.ground:,} points ({counts.ground / counts.points:.1%}). "
-                f"Noise found: {counts.noise:,}. Left in their own class: {counts.kept:,}."
             )
             if output:
                 write_classified(survey, output, classifying.with_confidence, work, writing)

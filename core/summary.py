@@ -32,6 +32,8 @@ class Summary:
         if counts := self.counts:
             lines.append(f"Points: {counts.points:,}")
             lines.append(f"Ground: {counts.ground / counts.points:.1%} ({counts.ground:,} points)")
+            for title, count in (("Noise", counts.noise), ("Left in their class", counts.kept)):
+                lines += [f"{title}: {count:,} points"] * bool(count)
         density = f"{self.density:,.1f}" if self.density >= 1 else f"{self.density:.2g}"
         lines.append(f"Density: {density} points per square metre")
         if self.resolution:

@@ -10,6 +10,7 @@ def test_the_main_job_gives_every_figure_with_its_unit():
     assert summary.lines(Units("", US_FOOT), 119.7) == [
         "Points: 1,200,000",
         "Ground: 25.0% (300,000 points)",
+        "Noise: 5 points",
         "Density: 8.3 points per square metre",
         "Cell size: 2 US ft",
         "Places to review: 0",

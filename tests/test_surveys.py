@@ -74,6 +74,20 @@ def test_any_cut_gives_the_answer_of_the_whole(site, whole, cut, tmp_path, monke
     assert np.isfinite(heights[len(heights) // 2, 20:-20]).all()  # across the lake
 
 
+def test_points_that_two_tiles_hold_count_once(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(shuffle, "GROUP_POINTS", 40_000)
+    found = []
+    for number, source in enumerate((shuffled(tmp_path, site), overlapping(tmp_path / "in", site))):
+        paths = tmp_path / f"{number}.vpc", tmp_path / f"{number}.tif"
+        outputs = {"OUTPUT_CLOUD": paths[0], "OUTPUT_DENSITY": paths[1]}
+        density = run("terrainfromcloud", INPUT=source, CONFIDENCE=True, **outputs)["DENSITY"]
+        confidence = np.zeros(len(site[0]))
+        for cloud in map(laspy.read, tiling.tiles_of(paths[0])):
+            confidence[cloud.gps_time.astype(int)] = cloud["Confidence"]
+        found.append((density, confidence, read_raster(paths[1])[2]))
+    np.testing.assert_equal(*found)
+
+
 @given(st.integers(0, 999), st.integers(1, 400), st.sampled_from([3, 50, 1000]))
 def test_values_find_their_way_back_to_the_file(tmp_path_factory, seed, count, size):
     rng = np.random.default_rng(seed)

@@ -131,7 +131,7 @@ class LocalFeatures:
         """Each run of a survey that has its details, with a float32 row for each point."""
         if coloured := [name for name in self.names if name in COLOUR]:
             require_colour(survey, " and ".join(coloured))
-        density = survey.count() / survey.area()
+        density = survey.density()
         gap = min(GAP_SPACINGS / np.sqrt(density), WIDEST_GAP) * ("DeltaH" in self.names)
         blocks = _blocks(survey, int(self.radius + gap) + 1, density)
         full_scale = 255 if survey.brightest <= 255 else 65535

@@ -43,7 +43,7 @@ class CellBlocks:
         def source() -> Iterator[np.ndarray]:
             for run in self.survey.runs_in(block.seen):
                 progress.check()
-                yield (read or self.survey.read)(run)
+                yield self.survey.less_repeats(run, (read or self.survey.read)(run))
 
         window = window_over(block.box, self.cell_size)
         return judge_cells(window, source, network, progress.check, with_table=with_table)

@@ -13,6 +13,7 @@ from ..cloud.splicing import STUB, stubs_of
 from ..errors import BareEarthError
 from ..progress import Progress
 from .journal import Arrays
+from .repeats import find_repeats
 from .scratch import save
 from .shuffle import Shuffle
 from .survey import Chunk, Keep, Survey
@@ -117,8 +118,8 @@ def _gather(survey: Survey, group: int) -> Arrays:
     ):
         for start in range(end - count, end, LONGEST_RUN):
             own = points[start : min(start + LONGEST_RUN, end)]
-            survey.classes.write(Run(first + start, len(own)), own["label"])
-            runs.append((key, first + start, len(own)))
+            survey.classes.write(run := Run(first + start, len(own)), own["label"])
+            runs.append((key, run.start, run.count, *survey.files_of(run, own[[0, -1]])))
             bits.append(occupied_bits(own))
     return {"runs": np.array(runs), "bits": np.array(bits)}
 
@@ -127,7 +128,7 @@ def load_survey(
     cloud: Cloud, work: Workspace, progress: Progress, keep: Keep | None = None, room: float = 0
 ) -> Survey:
     """`room` is how many bytes the whole job needs at the most, if that is more than this step."""
-    keep, (reading, sorting) = keep or Keep(), progress.split(5, 1)
+    keep, (reading, sorting, comparing) = keep or Keep(), progress.split(10, 2, cloud.is_tiled)
     progress.say(f"Reading {cloud.describe()} {cloud.units.describe()}")
     work.require_room(max(keep.scratch_bytes(cloud), room), cloud.path)
     folder = work.new_folder()
@@ -141,15 +142,18 @@ def load_survey(
     work.commit_to([file.fingerprint for file in cloud.files])
     survey = Survey(cloud, keep, folder, chunks, shuffle, brightest)
     runs: dict[Tile, list[Run]] = defaultdict(list)
+    files: dict[Tile, set[int]] = defaultdict(set)
     occupied: dict[Tile, np.ndarray] = {}
     step = Step("Sorting", "parts", folder.name)
     results = work.run(step, partial(_gather, survey), shuffle.groups, sorting)
     for group, result in zip(shuffle.groups, results, strict=True):
         for number in shuffle.used_up_by(group):
             chunks[number].discard(".points", ".details")
-        for (key, start, count), bits in zip(result["runs"].tolist(), result["bits"], strict=True):
-            tile = tile_of(key)
-            runs[tile].append(Run(start, count))
+        for row, bits in zip(result["runs"].tolist(), result["bits"], strict=True):
+            key, start, count, *first_and_last_file = row
+            runs[tile := tile_of(key)].append(Run(start, count))
+            files[tile].update(first_and_last_file)
             occupied[tile] = occupied.get(tile, 0) | bits
     survey.set_tiles(dict(runs), occupied)
+    find_repeats(survey, [tile for tile in runs if len(files[tile]) > 1], work, comparing)
     return survey

@@ -70,6 +70,11 @@ class Shuffle:
         own = self._by_group[_span(self._groups, group)]
         return self._chunks[own[self._is_last[own]]].tolist()
 
+    def chunks_at(self, group: int, places: np.ndarray) -> np.ndarray:
+        """Where these values of `of_group` came from."""
+        own = self._pieces[self._by_group[_span(self._groups, group)]]
+        return own["chunk"][own["in_group"].searchsorted(places, "right") - 1]
+
     def of_group(
         self, group: int, chunk_file: Callable[[int], Path], dtype: DTypeLike
     ) -> np.ndarray:

@@ -73,6 +73,9 @@ class Survey:
         self.classes = self.new_values("labels", np.uint8)
         # The probability of ground in 255ths, once it is classified.
         self.chances = self.new_values("chances", np.uint8)
+        # Which points an earlier file holds too, for the runs that have any.
+        self.repeats, self.repeat_counts = self.new_values("repeats", bool), dict[Run, int]()
+        self._chunk_files = np.unique([each.fingerprint for each in chunks], return_inverse=True)[1]
 
     def set_tiles(self, runs: dict[Tile, list[Run]], occupied: dict[Tile, np.ndarray]) -> None:
         self.runs, self._occupied = runs, occupied
@@ -97,6 +100,13 @@ class Survey:
 
     def read_details(self, run: Run) -> np.ndarray:
         return self._read(run, "details", DETAIL)
+
+    def less_repeats(self, run: Run, values: np.ndarray) -> np.ndarray:
+        return values.compress(~self.repeats.read(run)) if run in self.repeat_counts else values
+
+    def files_of(self, run: Run, points: np.ndarray) -> np.ndarray:
+        """A number for the file of each of these points of a run."""
+        return self._chunk_files[self.shuffle.chunks_at(self.group_of(run)[0], points["index"])]
 
     def runs_in(self, tiles: Iterable[Tile]) -> list[Run]:
         return [run for tile in tiles for run in self.runs.get(tile, ())]
@@ -129,6 +139,10 @@ class Survey:
         """The share of square metres with a point, in the median patch. Duplicates add nothing."""
         running = np.cumsum(self.patch_coverage[1:])
         return float(np.searchsorted(running, running[-1] / 2) + 1) / PATCH**2
+
+    def density(self) -> float:
+        """Points per square metre."""
+        return (self.count() - sum(self.repeat_counts.values())) / self.area()
 
     def area(self) -> float:
         """Square metres, in whole patches."""

@@ -22,7 +22,8 @@ def tops_and_ground(
     (west, east), (south, north) = (np.sort(each) * metres for each in grid.to_map(*edges))
     tops, counts = np.full(np.prod(shape), -np.inf), np.zeros(np.prod(shape))
     for run in survey.runs_in(tiles_over((west, south, east, north))):
-        points, kinds = survey.read(run), survey.classes.read(run)
+        points = survey.less_repeats(run, survey.read(run))
+        kinds = survey.less_repeats(run, survey.classes.read(run))
         column, row = np.floor(
             np.add(grid.to_cells(points["x"] / metres, points["y"] / metres), 0.5)
         )

@@ -36,7 +36,7 @@ def write_layers(
     across, down = grid.transform[1] * metres, grid.transform[5] * metres
     wanted = sorted({layer for layer, _ in sinks}, key=str)
     has_tops = Layer.DSM in wanted or Layer.HEIGHT in wanted
-    reach = int(min(2 * np.sqrt(survey.area() / survey.count()) / abs(across) + 1, FARTHEST_TOP))
+    reach = int(min(2 / np.sqrt(survey.density()) / abs(across) + 1, FARTHEST_TOP))
 
     def layers_in(piece: Piece) -> Arrays:
         progress.check()
