@@ -12,7 +12,7 @@ import rasterio
 from rasterio.windows import Window
 
 from .core.contours import fields
-from .core.contours.contours import Contour
+from .core.contours.lines import Contour
 from .core.terrain import geotiff
 from .core.terrain.raster import Piece, RasterGrid
 

@@ -17,8 +17,9 @@ from qgis.core import (
 )
 
 from ..core.cloud.endings import LAS, PCD, PLY, VPC
-from ..core.contours.contours import Contour, trace_contours
+from ..core.contours.contours import trace_contours
 from ..core.contours.levels import choose_interval, choose_tolerance, interval_of
+from ..core.contours.lines import Contour
 from ..core.errors import BareEarthError
 from ..core.evidence import references
 from ..core.evidence.terrain_comparison import TerrainComparison, compare_terrain
@@ -135,7 +136,7 @@ def run_comparison(run: Run, progress: Progress) -> TerrainComparison:
         )
         ours = trace_contours(dtm, interval, tolerance, work.executor, first)
         theirs: Iterable[Contour] = (
-            Contour(height, False, line[:0, :2], line[:, :2], 0, np.empty((0, 2)))
+            Contour(height, False, line[:0, :2], line)
             for height, line in zip(heights, result.lines, strict=True)
         )
         if not result.lines:

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from qgis.core import Qgis, QgsGeometry, QgsPoint
 
 from ..core.contours import fields
-from ..core.contours.contours import Contour, trace_contours
+from ..core.contours.contours import trace_contours
 from ..core.contours.levels import choose_spacing
+from ..core.contours.lines import Contour
 from ..core.progress import Progress
 from ..core.survey.executor import Executor
 from ..core.terrain.raster import RasterSource

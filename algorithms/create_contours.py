@@ -1,6 +1,6 @@
 """bareearth:createcontours"""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from qgis.core import QgsProcessingParameterRasterLayer
@@ -46,13 +46,17 @@ class CreateContours(Algorithm):
         self.addOutput(parameters.figure(INTERVAL))
 
     def execute(self, run: Run, progress: Progress) -> None:
-        from ..core.kernels import telling_of_compiling
         from ..core.survey.executor import open_executor
         from .contour_layer import ContourLayer
         from .rasters import input_raster
 
+        notice: AbstractContextManager = nullcontext()
+        if run.number(parameters.SMOOTHING) or not run.is_given(parameters.SMOOTHING):
+            from ..core.kernels import telling_of_compiling  # exact contours do without numba
+
+            notice = telling_of_compiling(progress)
         with (
-            telling_of_compiling(progress),
+            notice,
             input_raster(run, INPUT) as source,
             input_raster(run, self.MASK) if run.is_given(self.MASK) else nullcontext() as mask,
             open_executor(run.resources()) as executor,

@@ -105,8 +105,9 @@ class _BandSource:
     def read(self, piece: Piece) -> np.ndarray:
         window = _window(piece)
         heights = self._band.ReadAsArray(*window, buf_type=gdal.GDT_Float64)
-        heights[self._band.GetMaskBand().ReadAsArray(*window) == 0] = np.nan
-        heights = heights * (self._band.GetScale() or 1) + (self._band.GetOffset() or 0)
+        heights[(self._band.GetMaskBand().ReadAsArray(*window) == 0) | np.isinf(heights)] = np.nan
+        heights *= self._band.GetScale() or 1
+        heights += self._band.GetOffset() or 0
         for span in self._hidden:  # an open end is NaN, which no height passes
             heights[~((heights < span.min()) | (heights > span.max()))] = np.nan
         return heights

@@ -18,7 +18,7 @@ from bareearth.core.cloud.vpc import write_vpc
 from bareearth.core.errors import BareEarthError
 from bareearth.core.evidence.checkpoint_columns import read_checkpoints
 from bareearth.core.evidence.point_lists import read_point_list
-from bareearth.core.features.ground_surface import FEATURE_COUNT
+from bareearth.core.features.surface_points import FEATURE_COUNT
 from bareearth.core.formats.opening import open_cloud
 from bareearth.core.learning.model import PaperModel
 from bareearth.core.learning.model_file import load_model

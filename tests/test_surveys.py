@@ -74,7 +74,9 @@ def test_any_cut_gives_the_answer_of_the_whole(site, whole, cut, tmp_path, monke
     assert np.isfinite(heights[len(heights) // 2, 20:-20]).all()  # across the lake
 
 
-def test_points_that_two_tiles_hold_count_once(site, tmp_path, monkeypatch):
+@pytest.mark.parametrize("parts", [0, 100])
+def test_points_that_two_tiles_hold_count_once(site, parts, tmp_path, monkeypatch):
+    monkeypatch.setattr(shuffle, "PARTS_PER_TILE", parts)
     monkeypatch.setattr(shuffle, "GROUP_POINTS", 40_000)
     found = []
     for number, source in enumerate((shuffled(tmp_path, site), overlapping(tmp_path / "in", site))):
@@ -99,6 +101,7 @@ def test_values_find_their_way_back_to_the_file(tmp_path_factory, seed, count, s
         patch.setattr(loading, "SPAN_POINTS", 70)
         patch.setattr(loading, "LONGEST_RUN", 9)
         patch.setattr(shuffle, "GROUP_POINTS", size)
+        patch.setattr(shuffle, "PARTS_PER_TILE", 100 * (seed % 2))
         survey = load_survey(cloud := CloudFile(path), work, Progress(), Keep(records=True))
         eastings = survey.new_values("eastings", np.float64)
         for (column, row), runs in survey.runs.items():

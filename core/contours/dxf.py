@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ezdxf.addons.r12writer import R12FastStreamWriter, r12writer
 
-from .contours import Contour
+from .lines import Contour
 from .spot_heights import Spot
 
 LAYERS = {True: ("CONTOUR_INDEX", 34), False: ("CONTOUR_MINOR", 32)}  # with two of CAD's browns
@@ -19,7 +19,7 @@ class Drawing:
     def add_contour(self, line: Contour) -> None:
         """A 3D polyline, since GIS and survey programs often miss a flat one's elevation."""
         layer, colour = LAYERS[line.is_index]
-        vertices = [(x, y, line.height) for x, y in line.xy.tolist()]
+        vertices = line.xyz.tolist()
         self._writer.add_polyline(
             vertices[:-1] if line.encloses else vertices,
             closed=bool(line.encloses),

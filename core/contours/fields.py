@@ -4,7 +4,7 @@ import struct
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .contours import Contour
+    from .lines import Contour
 
 HEIGHT, IS_INDEX, DEPRESSION = "ELEV", "IS_INDEX", "DEPRESSION"
 APPROXIMATE, UNSEEN = "APPROX", "UNSEEN"
@@ -15,14 +15,14 @@ MOST_STRETCHES = 18  # as many as a shapefile's text field holds
 
 
 def as_wkb(line: "Contour") -> bytes:
-    xyz = line.xy.take([0, 1, 1], axis=1).astype("<f8", copy=False)
-    xyz[:, 2] = line.height
-    return WKB_LINE.pack(1, 1002, len(xyz)) + xyz.tobytes()
+    return WKB_LINE.pack(1, 1002, len(line.xyz)) + line.xyz.astype("<f8", copy=False).tobytes()
 
 
 def values_of(line: "Contour") -> tuple[float, int, int, int, str]:
     """For the COLUMNS."""
-    longest = sorted(line.unseen.tolist(), key=lambda span: span[0] - span[1])[:MOST_STRETCHES]
-    unseen = " ".join(f"{start:.4f}-{end:.4f}" for start, end in sorted(longest))
+    unseen = ""
+    if len(line.unseen):
+        longest = sorted(line.unseen.tolist(), key=lambda span: span[0] - span[1])[:MOST_STRETCHES]
+        unseen = " ".join(f"{start:.4f}-{end:.4f}" for start, end in sorted(longest))
     is_approximate = bool(unseen) and line.is_approximate
     return line.height, int(line.is_index), int(line.encloses < 0), int(is_approximate), unseen

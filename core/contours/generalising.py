@@ -10,7 +10,6 @@ import numpy as np
 from ..kernels import kernel
 from .tracing import Crossings
 
-SMOOTHING_ROUNDS = 12  # each reaches one cell farther
 SMOOTHING_SHARE = 0.7  # of the tolerance; the rest is for the chords
 STRAY = 0.22  # cells between a line and its chord
 LONGEST_CHORD = 16.0  # cells
@@ -19,17 +18,17 @@ DEEPEST_BEND = 7  # halvings of a segment
 Place = tuple[float, float]
 
 
-def smooth_within(heights: np.ndarray, tolerance: float) -> np.ndarray:
+def smooth_within(heights: np.ndarray, tolerance: float, rounds: int) -> np.ndarray:
     framed = np.pad(heights, 1, constant_values=np.nan)
-    return _smoothed(framed, heights, tolerance)[1:-1, 1:-1].copy()
+    return _smoothed(framed, heights, tolerance, rounds)[1:-1, 1:-1]
 
 
 @kernel
-def _smoothed(now: np.ndarray, heights: np.ndarray, tolerance: float) -> np.ndarray:
+def _smoothed(now: np.ndarray, heights: np.ndarray, tolerance: float, rounds: int) -> np.ndarray:
     """Only opposite neighbours count, in pairs, so a slope stays straight up to nodata."""
     rows, columns = heights.shape
     new, leeway = now.copy(), SMOOTHING_SHARE * tolerance
-    for _ in range(SMOOTHING_ROUNDS):
+    for _ in range(rounds):
         for row in range(rows):
             above, level, below = now[row], now[row + 1], now[row + 2]
             out, true = new[row + 1], heights[row]

@@ -12,6 +12,7 @@ from ..terrain.round_numbers import round_step
 USUAL_LEVELS = 40  # at most, by default
 MOST_LEVELS = 20_000
 MOST_VERTICES = 30_000_000  # to a million cells
+PROBED = 8  # one row and column in this many is enough to foresee the vertices
 USUAL_NODATA = -9999, -32767, -32768, -99999, 32767, 65535
 USUAL_TOLERANCE, WIDEST_TOLERANCE = 0.25, 0.45  # of the interval; from a half, lines could meet
 
@@ -23,11 +24,11 @@ def choose_interval(source: RasterSource, wanted: float | None, progress: Progre
     thinning = len(pieces) // 4 * 2 + 1
     for piece in pieces:
         cells = source.read(piece)
-        if len(heights := cells[np.isfinite(cells)]):
-            cells = np.where(np.isfinite(cells), cells, np.nan)
-            climb = max(climb, sum(np.nansum(np.abs(np.diff(cells, axis=axis))) for axis in (0, 1)))
-            samples.append(heights[::thinning].copy())
-            low, high = min(low, heights.min()), max(high, heights.max())
+        if not np.isnan(least := np.fmin.reduce(cells, axis=None)):
+            low, high = min(low, least), max(high, np.fmax.reduce(cells, axis=None))
+            lines = cells[::PROBED], cells[:, ::PROBED].T
+            climb = max(climb, PROBED * sum(np.nansum(np.abs(np.diff(each))) for each in lines))
+            samples.append(np.empty(0) if wanted else cells[~np.isnan(cells)][::thinning].copy())
         progress.advance(source.grid.share_up_to(piece))
     if not samples:
         raise BareEarthError(f"{source.name} has no heights, only nodata. Choose another raster.")
@@ -36,8 +37,9 @@ def choose_interval(source: RasterSource, wanted: float | None, progress: Progre
             f"{source.name} has the height {marker:g}, which must mean nodata. Set it as the "
             "raster's nodata value, under Layer Properties, Transparency."
         )
-    relief = np.ptp(np.percentile(np.concatenate(samples), [1, 99]))
-    interval = wanted or round_step(relief / USUAL_LEVELS)
+    interval = wanted or round_step(
+        np.ptp(np.percentile(np.concatenate(samples), [1, 99])) / USUAL_LEVELS
+    )
     if (high - low) / interval > MOST_LEVELS:
         raise BareEarthError(
             f"The heights of {source.name} run from {low:g} to {high:g}, which at an interval of "

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..terrain.raster import RasterSource
-from .contours import Contour, window_round
+from .lines import Contour
 
 BATCH = 1000
 NARROWEST, WIDEST = 16, 512  # cells across a ring; a narrower one is a boulder or a pit
@@ -21,7 +21,7 @@ class Spot:
 
 
 def _spot_inside(ring: Contour, source: RasterSource, least: float) -> Spot | None:
-    rows, columns = window = window_round(ring.cells)
+    rows, columns = window = ring.window
     heights, outline = (
         source.read(window),
         shapely.Polygon(ring.cells - [columns.start, rows.start]),

@@ -3,13 +3,13 @@
 Heights are in intervals, so the levels are the whole numbers. Places are (column, row). Lines
 follow the bilinear surface through a saddle, which contourpy's do not. Only so can a line be kept
 within a stated height of that surface.
+
+This is plain numpy, since loading numba would take longer than tracing most rasters.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-
-from ..kernels import kernel
 
 END = -1
 
@@ -27,80 +27,68 @@ class Crossings(NamedTuple):
     after: np.ndarray  # the next node, with high ground on the left; or END
 
 
-@kernel
-def _crossings(steps: np.ndarray, left: int, top: int) -> tuple[np.ndarray, ...]:
-    rows, columns = steps.shape
-    first = np.zeros(2 * rows * columns + 1, np.int64)
-    for row in range(rows):
-        for column in range(columns):
-            for down in range(2):
-                edge, count = 2 * (row * columns + column) + down, 0
-                if row + down < rows and column + 1 - down < columns:
-                    a, b = steps[row, column], steps[row + down, column + 1 - down]
-                    if np.isfinite(a + b):
-                        count = int(abs(np.floor(a) - np.floor(b)))
-                first[edge + 1] = first[edge] + count
-    x, y, level = np.empty(first[-1]), np.empty(first[-1]), np.empty(first[-1], np.int64)
-    for edge in range(len(first) - 1):
-        for node in range(first[edge], first[edge + 1]):
-            row, column, down = edge // 2 // columns, edge // 2 % columns, edge % 2
-            a, b = steps[row, column], steps[row + down, column + 1 - down]
-            level[node] = np.floor(min(a, b)) + 1 + node - first[edge]
-            share = (level[node] - a) / (b - a)
-            # In the whole raster's places, so that two pieces agree to the last bit.
-            x[node], y[node] = left + column + share * (1 - down), top + row + share * down
-    return first, x, y, level
+def _counts(steps: np.ndarray) -> np.ndarray:
+    """How many levels cross each edge."""
+    band, counts = np.floor(steps), np.zeros((*steps.shape, 2), np.int32)
+    for down, rise in enumerate((band[:, 1:] - band[:, :-1], band[1:] - band[:-1])):
+        counts[: rise.shape[0], : rise.shape[1], down] = np.fmax(np.abs(rise), 0)
+    return counts.ravel()
 
 
-@kernel
-def _link(steps: np.ndarray, first: np.ndarray, level: np.ndarray) -> np.ndarray:
-    rows, columns = steps.shape
-    after = np.full(len(level), END, np.int64)
-    for row in range(rows - 1):
-        for column in range(columns - 1):
-            at = 2 * (row * columns + column)
-            edges = at, at + 3, at + 2 * columns, at + 1  # edge k leads from corner k to the next
-            a, b = steps[row, column], steps[row, column + 1]
-            c, d = steps[row + 1, column + 1], steps[row + 1, column]
-            if not np.isfinite(a + b + c + d):
-                continue
-            corners = a, b, c, d
-            for side in range(4):
-                if corners[side] < corners[(side + 1) % 4]:
-                    continue
-                for node in range(first[edges[side]], first[edges[side] + 1]):
-                    height = level[node]
-                    beyond, before = corners[(side + 2) % 4], corners[(side + 3) % 4]
-                    turn = 1 if beyond > height else (2 if before > height else 3)
-                    if turn == 1 and before < height:  # a saddle
-                        cross = (a - height) * (c - height) - (b - height) * (d - height)
-                        turn = 1 if cross * (a + c - b - d) >= 0 else 3
-                    onward = first[edges[(side + turn) % 4]]
-                    after[node] = onward + height - level[onward]
+def _link(
+    steps: np.ndarray, first: np.ndarray, level: np.ndarray, cell: np.ndarray, side: np.ndarray
+) -> np.ndarray:
+    """Each node enters the square of a `cell`, by the `side` from its corner of that number."""
+    (rows, columns), heights = steps.shape, steps.ravel()
+    after = np.full(len(level), END)
+    node = np.flatnonzero((cell >= 0) & (cell < (rows - 1) * columns) & ((cell + 1) % columns > 0))
+    cell, side, height = cell[node], side[node], level[node]
+    corners = np.tile([0, 1, columns + 1, columns], 2)
+    high, low, beyond, before = (heights[cell + corners[k:][side]] - height for k in range(4))
+    is_cut_off = (before < 0) & (high * beyond < low * before)  # by a saddle
+    turn = np.where(beyond > 0, 1 + 2 * is_cut_off, 2 + (before < 0))
+    onward = first[2 * cell + np.tile([0, 3, 2 * columns, 1], 2)[side + turn]]
+    onward = onward + height - level.take(onward, mode="clip")
+    after[node] = np.where(np.isnan(beyond + before), END, onward)
     return after
 
 
 def find_crossings(steps: np.ndarray, left: int, top: int) -> Crossings:
     """Of a piece whose first cell is at `left`, `top`. No height may be exactly at a level."""
-    first, x, y, level = _crossings(steps, left, top)
-    return Crossings(first, x, y, level, _link(steps, first, level))
+    counts, columns, heights = _counts(steps), steps.shape[1], steps.ravel()
+    first, crossed = np.zeros(len(counts) + 1, np.int32), np.flatnonzero(counts > 0)
+    np.cumsum(counts, out=first[1:])
+    edge = np.repeat(crossed, counts[crossed])
+    cell, down = edge >> 1, edge & 1
+    a, b = heights[cell], heights[cell + 1 + (columns - 1) * down]
+    level = np.floor(np.minimum(a, b)).astype(np.int64) + 1 + np.arange(len(edge)) - first[edge]
+    share, (row, column) = (level - a) / (b - a), np.divmod(cell, columns)
+    # In the whole raster's places, so that two pieces agree to the last bit.
+    x, y = left + column + share * (1 - down), top + row + share * down
+    side = np.where(a > b, down, 2 + down)
+    entered = cell - np.array([0, 1, columns, 0])[side]
+    return Crossings(first, x, y, level, _link(steps, first, level, entered, side))
 
 
-@kernel
 def order_lines(after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes line by line, and where each line starts. A ring repeats its first node."""
-    is_start, is_done = after != END, after == END
-    for node in after:
-        if node != END:
-            is_start[node] = False
-    nodes, starts, count = np.empty(2 * len(after), np.int64), [0], 0
-    for rings in (False, True):
-        for start in range(len(after)):
-            if not is_done[start] and (rings or is_start[start]):
-                node = start
-                while not is_done[node]:
-                    nodes[count], is_done[node] = node, True
-                    node, count = after[node], count + 1
-                nodes[count], count = node, count + 1
-                starts.append(count)
-    return nodes[:count], np.array(starts)
+    own = np.arange(count := len(after))
+    back = np.append(own, END)
+    back[after] = own
+    back, stride = back[:count], 1
+    # The upper half names the best first node seen so far, and the lower says how far back it is.
+    # Each round looks twice as far. An open line's own start beats any other node.
+    place = (own + count * (back != own)) << 32
+    while ((farther := place[back] + stride) < place).any():
+        place, back, stride = np.minimum(place, farther), back[back], 2 * stride
+    head = (place >> 32) % max(count, 1)
+    sizes = np.bincount(head, minlength=count)
+    heads = np.flatnonzero(sizes > 1)
+    is_ring = place[heads] >> 32 >= count
+    starts = np.r_[0, (sizes[heads] + is_ring).cumsum()]
+    # A node that is linked to none goes to a spare place at the end.
+    nodes, start_of = np.empty(starts[-1] + 1, np.int64), np.full(count, starts[-1])
+    start_of[heads] = starts[:-1]
+    nodes[start_of[head] + (place & 2**32 - 1)] = own
+    nodes[starts[1:][is_ring] - 1] = heads[is_ring]
+    return nodes[:-1], starts

@@ -11,6 +11,7 @@ from ..features import ground_surface
 from ..features.cell_table import cell_table
 from ..features.cells import CELL_FEATURES, cell_features
 from ..features.lowest import Window, add_points, clear, empty_cells, fill_gaps
+from ..features.surface_points import add_layer
 from ..kernels import kernel
 from ..learning.architecture import HEIGHT, IS_GROUND, IS_NOISE, NEXT_IS_GROUND, TOP_IS_GROUND
 from ..learning.network import run_network
@@ -133,5 +134,5 @@ def find_surface(verdicts: Verdicts) -> np.ndarray:
         logits[1:, is_noise] = np.minimum(logits[0, is_noise], 0)  # its verdicts were on others
     surface = ground_surface.lay_out(cells, logits, verdicts.guess * ~is_noise)
     for points in source():
-        ground_surface.add_layer(surface, points, window.placement)
+        add_layer(surface, points, window.placement)
     return surface

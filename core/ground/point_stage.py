@@ -4,7 +4,7 @@ import numpy as np
 
 from ..cloud.classes import GROUND, HIGH_NOISE, LOW_NOISE, UNCLASSIFIED
 from ..features import isolation
-from ..features.ground_surface import point_features
+from ..features.surface_points import point_features
 from ..kernels import kernel
 from ..learning.model import StagedModel
 from .cell_stage import Verdicts, find_surface

@@ -21,7 +21,7 @@ import numpy as np
 from ..errors import BareEarthError
 from ..features.cell_table import CELL_TABLE_WIDTH
 from ..features.cells import CELL_FEATURES
-from ..features.ground_surface import POINT_FEATURES
+from ..features.surface_points import POINT_FEATURES
 from . import architecture
 from .model import Model, PaperModel, StagedModel
 

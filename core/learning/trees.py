@@ -22,7 +22,8 @@ class Trees:
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """The summed leaves for (n, features) float32 rows."""
-        return _sum_leaves(np.ascontiguousarray(rows), self.feature, self.threshold, self.leaf)
+        top = np.unique(self.feature[:, 1 : 8 * (self.leaf.shape[1] >= 8)])
+        return _sum_leaves(np.ascontiguousarray(rows), self.feature, self.threshold, self.leaf, top)
 
     def fits(self, features: int) -> bool:
         _, leaves = self.leaf.shape
@@ -75,18 +76,41 @@ class Trees:
 
 
 @kernel
+def _first_levels(
+    columns: np.ndarray, feature: np.ndarray, threshold: np.ndarray, node: np.ndarray
+) -> None:
+    """Asking all seven questions of the top three levels is faster, since it vectorises."""
+    _, t1, t2, t3, t4, t5, t6, t7 = threshold[:8]
+    _, f1, f2, f3, f4, f5, f6, f7 = feature[:8]
+    x1, x2, x3, x4 = columns[f1], columns[f2], columns[f3], columns[f4]
+    x5, x6, x7 = columns[f5], columns[f6], columns[f7]
+    for i in range(len(node)):
+        a, b = np.uint32(8 + (x4[i] >= t4)), np.uint32(10 + (x5[i] >= t5))
+        c, d = np.uint32(12 + (x6[i] >= t6)), np.uint32(14 + (x7[i] >= t7))
+        left, right = b if x2[i] >= t2 else a, d if x3[i] >= t3 else c
+        node[i] = right if x1[i] >= t1 else left
+
+
+@kernel
 def _sum_leaves(
-    rows: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray
+    rows: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray, top: np.ndarray
 ) -> np.ndarray:
-    total = np.zeros(len(rows), np.float32)
+    """`top` has the features that `_first_levels` reads, or none if the trees are shallower."""
+    total, columns = np.zeros(len(rows), np.float32), np.empty((rows.shape[1], BATCH), np.float32)
     node = np.empty(BATCH, np.uint32)
     leaves = np.uint32(leaf.shape[1])
     depth = int(np.log2(leaves) + 0.5)
     for start in range(0, len(rows), BATCH):
         batch, sums = rows[start : start + BATCH], total[start : start + BATCH]
+        for column in top:
+            for i in range(len(batch)):
+                columns[column, i] = batch[i, column]
         for tree in range(len(leaf)):
-            node[:] = 1
-            for _ in range(depth):
+            if len(top):
+                _first_levels(columns, feature[tree], threshold[tree], node)
+            else:
+                node[:] = 1
+            for _ in range(depth - 3 if len(top) else depth):
                 for i in range(len(batch)):
                     at = node[i]
                     node[i] = at + at + (batch[i, feature[tree, at]] >= threshold[tree, at])

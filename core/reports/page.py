@@ -1,7 +1,6 @@
 """Fill a report's template. Every value is escaped, so a user's file name stays text."""
 
 import base64
-import configparser
 import io
 import math
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
+from ... import __version__
 from ..progress import Progress
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +37,5 @@ def write_page(template: str, path: Path, progress: Progress, **values: Any) -> 
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"image": as_image, "number": _as_number}
-    metadata = configparser.ConfigParser()
-    metadata.read(ROOT / "metadata.txt", encoding="utf-8")
-    page = environment.get_template(template).render(values, version=metadata["general"]["version"])
+    page = environment.get_template(template).render(values, version=__version__)
     path.write_text(page, encoding="utf-8")

@@ -25,13 +25,15 @@ class FileOrder:
         self._chunks, runs = defaultdict(list), defaultdict(list)
         for number, chunk in enumerate(survey.chunks):
             self._chunks[chunk.fingerprint].append(number)
-        for run in survey.all_runs():
+        for run in sorted(survey.all_runs(), key=lambda run: run.start):
             runs[survey.group_of(run)[0]].append(run)
 
         def unsort(group: int) -> Arrays:
-            places = np.concatenate([survey.read(run)["index"] for run in runs[group]])
+            places: slice | np.ndarray = slice(None)
+            if not survey.shuffle.is_in_place:
+                places = np.concatenate([survey.read(run)["index"] for run in runs[group]])
             for column in columns:
-                values = np.empty(len(places), column.dtype)
+                values = np.empty(sum(run.count for run in runs[group]), column.dtype)
                 values[places] = np.concatenate([column.read(run) for run in runs[group]])
                 save(self._file(column, group), values)
             return {}

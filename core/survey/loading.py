@@ -17,7 +17,7 @@ from .repeats import find_repeats
 from .scratch import save
 from .shuffle import Shuffle
 from .survey import Chunk, Keep, Survey
-from .tiles import Run, Tile, occupied_bits, sort_by_tile, tile_of
+from .tiles import Run, Tile, occupied_bits, sort_by_tile, tile_of, tile_sizes
 from .workspace import FAILED, Step, Workspace
 
 SPAN_POINTS = 2 * CHUNK_POINTS  # that one task reads
@@ -106,11 +106,15 @@ def _gather(survey: Survey, group: int) -> Arrays:
             group, lambda chunk: survey.chunks[chunk].path.with_suffix(ending), dtype
         )
 
-    points, order, keys, counts = sort_by_tile(of_group(".points", POINT))
-    points["index"] = order  # for the way back
-    save(survey.group_file(group, "points"), points)
-    if survey.keep.details:
-        save(survey.group_file(group, "details"), of_group(".details", DETAIL).take(order))
+    points = of_group(".points", POINT)
+    if survey.shuffle.is_in_place:
+        keys, counts = tile_sizes(points)
+    else:
+        points, order, keys, counts = sort_by_tile(points)
+        points["index"] = order  # for the way back
+        save(survey.group_file(group, "points"), points)
+        if survey.keep.details:
+            save(survey.group_file(group, "details"), of_group(".details", DETAIL).take(order))
 
     runs, bits, first = [], [], int(survey.shuffle.starts[group])
     for key, end, count in zip(

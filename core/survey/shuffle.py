@@ -1,7 +1,8 @@
 """The plan that takes points from the chunks they were read in to groups of whole tiles, and back.
 
 Each chunk is sorted by tile, so what it gives to one group is one piece. Even a billion points in
-no order then move in reads of a useful size.
+no order then move in reads of a useful size. Most clouds are in good enough order to stay as they
+are, with each chunk as a group.
 """
 
 from collections import Counter
@@ -14,6 +15,8 @@ from numpy.typing import DTypeLike
 from .scratch import load_into
 
 GROUP_POINTS = 1_000_000  # and up to a chunk more
+# A cloud stays in place if its chunks cut its tiles into no more parts than these two allow.
+PARTS_PER_TILE, POINTS_PER_PART = 3, 10_000
 
 PIECE = np.dtype([(name, np.int32) for name in ("chunk", "group", "in_chunk", "in_group", "count")])
 
@@ -21,10 +24,12 @@ PIECE = np.dtype([(name, np.int32) for name in ("chunk", "group", "in_chunk", "i
 Tables = Callable[[], Iterable[tuple[np.ndarray, np.ndarray]]]
 
 
-def _pieces(tables: Tables) -> np.ndarray:
-    totals = Counter[int]()
-    for keys, counts in tables():
-        totals.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+def _whole_chunks(tables: Tables) -> np.ndarray:
+    sizes = [counts.sum() for _, counts in tables()]
+    return np.array([(at, at, 0, 0, size) for at, size in enumerate(sizes) if size], PIECE)
+
+
+def _pieces(tables: Tables, totals: Counter[int]) -> np.ndarray:
     all_keys, sizes = np.array(sorted(totals.items()), np.int64).reshape(-1, 2).T.copy()
     reached = sizes.cumsum() - sizes  # in the survey, by each tile so far
     filled, parts = np.zeros(sizes.sum() // GROUP_POINTS + 1, np.int64), []
@@ -57,7 +62,12 @@ def _span(numbers: np.ndarray, number: int) -> slice:
 
 class Shuffle:
     def __init__(self, tables: Tables) -> None:
-        self._pieces = _pieces(tables)
+        totals, parts = Counter[int](), 0
+        for keys, counts in tables():
+            totals.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+            parts += len(keys)
+        self.is_in_place = parts <= PARTS_PER_TILE * len(totals) + totals.total() / POINTS_PER_PART
+        self._pieces = _whole_chunks(tables) if self.is_in_place else _pieces(tables, totals)
         self._by_group = np.argsort(self._pieces["group"], kind="stable")
         self._chunks, self._groups = self._pieces["chunk"].copy(), np.sort(self._pieces["group"])
         self._is_last = np.diff(self._chunks, append=-1) != 0  # of its chunk
@@ -66,9 +76,9 @@ class Shuffle:
         self.starts = np.r_[0, sizes.cumsum()]  # of each group in the survey, and then its end
 
     def used_up_by(self, group: int) -> list[int]:
-        """The chunks that no later group needs."""
+        """The chunks that nothing later needs."""
         own = self._by_group[_span(self._groups, group)]
-        return self._chunks[own[self._is_last[own]]].tolist()
+        return [] if self.is_in_place else self._chunks[own[self._is_last[own]]].tolist()
 
     def chunks_at(self, group: int, places: np.ndarray) -> np.ndarray:
         """Where these values of `of_group` came from."""

@@ -84,7 +84,8 @@ class Survey:
         return RunValues(self.folder / name, dtype)
 
     def group_file(self, group: int, content: str) -> Path:
-        return self.folder / f"{group}.{content}"
+        stem = self.chunks[group].path if self.shuffle.is_in_place else self.folder / str(group)
+        return stem.with_suffix(f".{content}")
 
     def group_of(self, run: Run) -> tuple[int, int]:
         """The group that holds a run, and where in it the run starts."""

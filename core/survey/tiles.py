@@ -70,6 +70,12 @@ def sort_by_tile(points: np.ndarray) -> tuple[np.ndarray, ...]:
     return grouped, order, distinct, np.diff(tile_ends, prepend=0)
 
 
+def tile_sizes(grouped: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys and sizes of the tiles in points that `sort_by_tile` gave."""
+    keys, ends = _stretches(grouped)
+    return keys, np.diff(ends, prepend=0)
+
+
 @kernel
 def occupied_bits(points: np.ndarray) -> np.ndarray:
     """Which square metres of one tile hold a point, as packed bits in rows from south to north."""

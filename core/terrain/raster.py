@@ -104,4 +104,4 @@ class RasterSource(Protocol):
         """Whether it may have a height. The answer is quick."""
 
     def read(self, piece: Piece) -> np.ndarray:
-        """float64, with NaN for nodata."""
+        """A new float64 array, with NaN for nodata and no infinity."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..errors import BareEarthError
 from ..features.cluster_features import ClusterFeatures
-from ..features.ground_surface import POINT_FEATURES
 from ..features.local_features import LocalFeatures
+from ..features.surface_points import POINT_FEATURES
 from ..ground.marks import UNKNOWN, YES
 from ..learning.choices import Learner, Split
 from ..learning.model import Lesson, Model, PaperModel

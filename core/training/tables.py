@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from ..cloud.draws import draw
 from ..features.cluster_features import ClusterFeatures
-from ..features.ground_surface import FEATURE_COUNT, point_features
 from ..features.local_features import LocalFeatures
+from ..features.surface_points import FEATURE_COUNT, point_features
 from ..ground.cell_blocks import CellBlocks
 from ..ground.cell_stage import Verdicts, find_surface
 from ..ground.marks import UNKNOWN, YES, MarkedJudge, cell_places

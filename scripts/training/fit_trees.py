@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import xgboost
 
-from ...core.features.ground_surface import point_features
+from ...core.features.surface_points import point_features
 from ...core.ground.cell_stage import find_surface, judge_cells
 from ...core.learning.model import in_doubt
 from ...core.learning.trees import Trees
