@@ -20,8 +20,6 @@ from .survey.loading import load_survey
 from .survey.resources import Resources
 from .survey.survey import Keep, Survey
 from .survey.workspace import Workspace, open_workspace
-from .terrain.dtm import check_resolution, plan_dtm
-from .terrain.layers import write_layers
 from .terrain.raster import RasterGrid, RasterSink, RasterSource
 from .terrain.scratch_raster import ScratchRaster
 from .terrain.settings import Layer, TerrainSettings
@@ -74,6 +72,9 @@ class Gridding:
 def _make_terrain(
     survey: Survey, gridding: Gridding, summary: Summary, work: Workspace, progress: Progress
 ) -> None:
+    from .terrain.dtm import plan_dtm
+    from .terrain.layers import write_layers
+
     indexing, doubting, reviewing, drawing, tracing, thinning = progress.split(*gridding.shares)
     plan, errors = plan_dtm(survey, gridding.settings, work.executor, indexing), None
     summary.resolution = plan.resolution
@@ -161,6 +162,8 @@ def process_cloud(
         survey = load_survey(cloud, work, reading, keep, _room_needed(cloud, keep, gridding))
         summary = Summary(survey.density())
         if gridding and (gridding.rasters or gridding.contouring):
+            from .terrain.dtm import check_resolution
+
             check_resolution(survey, gridding.settings)
         if classifying:
             summary.counts = classify_survey(

@@ -38,7 +38,7 @@ class _Announcer(event.Listener):
     def on_start(self, compiling: event.Event) -> None:
         if self._progress and compiling.data["dispatcher"].__module__.startswith(_PACKAGE):
             self._progress.say(
-                "Compiling for this machine. It happens once, and takes about half a minute."
+                "Compiling for this machine. Each part needs it once, for under half a minute."
             )
             self._progress = None
 

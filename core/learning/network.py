@@ -14,25 +14,21 @@ from . import architecture
 from .architecture import MOST_OPEN, SWEEP_WIDTH
 
 RUN = 1024  # cells at a time, to stay in the first-level cache
-GROUP, TAPS = 4, 9  # outputs and inputs at a time, to stay in registers
+GROUP, TAPS = 4, 3  # outputs and inputs at a time, so that the weights fit in 16 registers
 
 
 @fast_kernel
 def _accumulate(sums: np.ndarray, x: np.ndarray, at: np.ndarray, w: np.ndarray, count: int) -> None:
     """Add TAPS runs of `x`, which start `at` these offsets, to GROUP runs of `sums`."""
-    x0, x1, x2, x3, x4 = x[at[0] :], x[at[1] :], x[at[2] :], x[at[3] :], x[at[4] :]
-    x5, x6, x7, x8 = x[at[5] :], x[at[6] :], x[at[7] :], x[at[8] :]
-    a0, a1, a2, a3, a4, a5, a6, a7, a8 = w[0]
-    b0, b1, b2, b3, b4, b5, b6, b7, b8 = w[1]
-    c0, c1, c2, c3, c4, c5, c6, c7, c8 = w[2]
-    d0, d1, d2, d3, d4, d5, d6, d7, d8 = w[3]
+    x0, x1, x2 = x[at[0] :], x[at[1] :], x[at[2] :]
+    (a0, a1, a2), (b0, b1, b2), (c0, c1, c2), (d0, d1, d2) = w[0], w[1], w[2], w[3]
     for i in range(count):
-        p, q, r, s, t, u, v, y, z = x0[i], x1[i], x2[i], x3[i], x4[i], x5[i], x6[i], x7[i], x8[i]
+        p, q, r = x0[i], x1[i], x2[i]
         j, k, m = i + RUN, i + 2 * RUN, i + 3 * RUN
-        sums[i] += a0 * p + a1 * q + a2 * r + a3 * s + a4 * t + a5 * u + a6 * v + a7 * y + a8 * z
-        sums[j] += b0 * p + b1 * q + b2 * r + b3 * s + b4 * t + b5 * u + b6 * v + b7 * y + b8 * z
-        sums[k] += c0 * p + c1 * q + c2 * r + c3 * s + c4 * t + c5 * u + c6 * v + c7 * y + c8 * z
-        sums[m] += d0 * p + d1 * q + d2 * r + d3 * s + d4 * t + d5 * u + d6 * v + d7 * y + d8 * z
+        sums[i] = sums[i] + a0 * p + a1 * q + a2 * r
+        sums[j] = sums[j] + b0 * p + b1 * q + b2 * r
+        sums[k] = sums[k] + c0 * p + c1 * q + c2 * r
+        sums[m] = sums[m] + d0 * p + d1 * q + d2 * r
 
 
 @fast_kernel

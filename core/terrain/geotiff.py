@@ -6,7 +6,7 @@ from .raster import NODATA, RasterGrid
 
 HISTORY = "BAREEARTH"  # the domain of the metadata that says how a file was made
 SMALLEST_OVERVIEW = 128  # cells
-OVERVIEW_SETTINGS = {"ZLEVEL_OVERVIEW": "1"}
+OVERVIEW_SETTINGS = {"ZLEVEL_OVERVIEW": "1", "GDAL_NUM_THREADS": "2"}
 # GDAL's cache would otherwise grow with the raster, to a twentieth of the machine's memory.
 CACHE_BYTES = 200_000_000
 
