@@ -18,7 +18,7 @@ class BareEarthPlugin:
     def initProcessing(self) -> None:
         if self._provider is None:
             folders.attach()
-            self._translator = translation.install()
+            self._translator = translation.install(QgsApplication.locale())
             self._provider = BareEarthProvider()
             QgsApplication.processingRegistry().addProvider(self._provider)
             # Only now can the shipped models find their steps in the registry.

@@ -18,6 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..core.contours.fields import DEPRESSION, HEIGHT, IS_INDEX, UNSEEN
+from .arrival import leave_out_of_profiles
 from .translation import tr
 
 BROWN = "#7a4a21"
@@ -70,8 +71,7 @@ def _label(layer: QgsVectorLayer, expression: str, labels: QgsPalLayerSettings) 
     labels.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
-    # Its marks would pass for points in an elevation profile.
-    layer.setCustomProperty("_include_in_elevation_profiles", False)
+    leave_out_of_profiles(layer)  # where its marks would pass for points
 
 
 def topographic(layer: QgsVectorLayer) -> None:

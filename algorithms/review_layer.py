@@ -10,6 +10,7 @@ from qgis.core import (
 )
 
 from ..core.ground.mark_words import USUAL_FIELD
+from .arrival import leave_out_of_profiles
 from .translation import tr
 
 RANK, REASON, ERROR, AREA = "RANK", "REASON", "ERROR", "AREA_M2"
@@ -62,3 +63,4 @@ def set_up(layer: QgsVectorLayer) -> None:
     _draw_by_mark(layer)
     _set_up_form(layer)
     _list_worst_first(layer)
+    leave_out_of_profiles(layer)

@@ -171,8 +171,8 @@ class Run:
 
         return open_workspace(self.resources(), self.progress)
 
-    def _source_name(self) -> str:
-        """What the user calls the input."""
+    def _source(self) -> QgsMapLayer | str:
+        """The input's layer, or else what the user calls it."""
         if not self.is_given(INPUT):
             return ""
         value = self.parameters[INPUT]
@@ -180,10 +180,10 @@ class Run:
             source = self.text(INPUT)
             if not (value := QgsProcessingUtils.mapLayerFromString(source, self.context, False)):
                 return Path(source).stem.removesuffix(".copc")
-        return value.name()
+        return value
 
     def style(self, target: str, style: styles.Style) -> None:
-        arrival.prepare(self.context, target, style, self._source_name())
+        arrival.prepare(self.context, target, style, self._source())
 
     def destination(self, name: str, style: styles.Style) -> str:
         """Empty if this output is skipped."""

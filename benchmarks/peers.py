@@ -25,12 +25,14 @@ def smrf(source: Path, output: Path, unit: float = 1.0) -> list[str]:
     ]
 
 
-def covariance(source: Path, output: Path, radius: float, threads: int) -> list[str]:
-    """PDAL's four default eigen features, written as extra dimensions."""
-    options = f"radius={radius}", f"threads={threads}"
+def covariance(source: Path, output: Path, threads: int) -> list[str]:
+    """PDAL's four default eigen features, written as extra dimensions.
+
+    They are of its default ten neighbours, since its search by radius can crash on two threads.
+    """
     return [
         *("pdal", "translate", str(source), str(output), "covariancefeatures"),
-        *(f"--filters.covariancefeatures.{option}" for option in options),
+        f"--filters.covariancefeatures.threads={threads}",
         *("--writers.las.forward=all", "--writers.las.extra_dims=all"),
     ]
 

@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from ..core.features.names import LOCAL
 from ..core.survey.resources import Resources
 from . import peers
 from .library_peers import NAMES
-from .timing import Cost, in_turns, measure, processing, results_of
+from .timing import FILES, Cost, grown, in_turns, main_job, processing, results_of
 
 JOBS = "classify", "terrain", "features"
 NEIGHBOURS = 30  # in plan, round a point whose features are computed
@@ -20,18 +19,15 @@ NEIGHBOURS = 30  # in plan, round a point whose features are computed
 def _show(name: str, ours: Cost, peer_name: str, peer: Cost, copying: Cost | None = None) -> None:
     share = f"{copying.seconds / ours.seconds:6.0%}" if copying else ""
     print(
-        f"  {name:18}{ours.seconds:7.1f} s{ours.megabytes:6.0f} MB  {peer_name:20}"
-        f"{peer.seconds:7.1f} s{peer.megabytes:6.0f} MB{peer.seconds / ours.seconds:6.1f} x{share}",
+        f"  {name:18}{ours}  {peer_name:20}{peer}{peer.seconds / ours.seconds:6.1f} x{share}",
         flush=True,
     )
 
 
 def compare(source: Path, folder: Path, jobs: list[str], runs: int) -> None:
     unit = CloudFile(source).units.horizontal.metres
-    laz, theirs, dtm, lines = (folder / n for n in ("a.laz", "smrf.laz", "dtm.tif", "a.gpkg"))
-    whole = processing(
-        "terrainfromcloud", INPUT=source, OUTPUT_CLOUD=laz, OUTPUT_DTM=dtm, OUTPUT_CONTOURS=lines
-    )
+    laz, dtm, lines = (folder / name for name in FILES.values())
+    theirs, whole = folder / "smrf.laz", main_job(source, folder)
     chosen = results_of(whole)  # which also warms the caches
     resolution, interval = chosen["RESOLUTION"], chosen["INTERVAL"]
     commands = {"copy": peers.library("copy", source, laz)}
@@ -50,10 +46,11 @@ def compare(source: Path, folder: Path, jobs: list[str], runs: int) -> None:
         }
     if "features" in jobs:
         radius = math.sqrt(NEIGHBOURS / math.pi / chosen["DENSITY"])
-        arguments = source, laz, radius / unit, Resources().thread_count()
+        threads = Resources().thread_count()
+        arguments = source, laz, radius / unit, threads
         same = ",".join(str(LOCAL.index(name)) for name in NAMES)
         commands |= {
-            "PDAL": peers.covariance(*arguments),
+            "PDAL": peers.covariance(source, laz, threads),
             "features": processing(
                 "computefeatures", INPUT=source, OUTPUT=laz, RADIUS=radius, FEATURES=same
             ),
@@ -86,9 +83,7 @@ def main() -> None:
         for millions in given.millions:
             print(f"{site.stem}, {millions:g} million points", flush=True)
             with tempfile.TemporaryDirectory() as folder:
-                # Not in this process, since those that it starts would report its peak memory.
-                source, growing = Path(folder) / "source.laz", f"{__package__}.growing"
-                measure([sys.executable, "-m", growing, str(site), str(millions), str(source)])
+                source = grown(site, millions, Path(folder) / "source.laz")
                 compare(source, Path(folder), given.jobs, given.runs)
 
 

@@ -7,16 +7,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 EMPTY_RUN = ["qgis_process", "help", "bareearth:createdtm"]
+FILES = {"OUTPUT_CLOUD": "points.laz", "OUTPUT_DTM": "dtm.tif", "OUTPUT_CONTOURS": "lines.gpkg"}
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:7.1f} s{self.megabytes:6.0f} MB"
 
     def then(self, later: "Cost") -> "Cost":
         return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
@@ -49,6 +54,21 @@ def measure(command: list[str]) -> Cost:
             log.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{log.read()}")
     return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def grown(site: Path, millions: float, output: Path, *options: str) -> Path:
+    """Not in this process, since those that it starts would report its peak memory."""
+    growing = f"{__package__}.growing"
+    measure([sys.executable, "-m", growing, str(site), str(millions), str(output), *options])
+    return output
+
+
+def main_job(source: Path, folder: Path, **more: object) -> list[str]:
+    """With three outputs, named in FILES."""
+    paths = {key: folder / name for key, name in FILES.items()}
+    if source.is_dir():
+        paths["OUTPUT_CLOUD"] = paths["OUTPUT_CLOUD"].with_suffix(".vpc")
+    return processing("terrainfromcloud", INPUT=source, **paths, **more)
 
 
 def in_turns(commands: Mapping[str, list[str]], runs: int) -> dict[str, Cost]:
