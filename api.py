@@ -30,6 +30,7 @@ from .core.simulation.usual import USUAL_DENSITY, USUAL_SIZE
 from .core.summary import Summary
 from .core.survey.executor import Executor
 from .core.survey.resources import Resources
+from .core.terrain.geotiff import history_of
 from .core.terrain.raster import Piece, RasterGrid, RasterSource
 from .core.terrain.settings import STEP_BOUNDS, Layer, TerrainSettings
 
@@ -139,11 +140,7 @@ def terrain(
             sinks.write_contours(lines, cloud.units.plan_wkt(), contours)
 
         settings = TerrainSettings(resolution)
-        history = {
-            "Made from": cloud.path.name,
-            "Model": Path(options.model).name if options.model else "The shipped one",
-            "Settings": settings.describe(),
-        }
+        history = history_of(cloud.path, settings, Path(options.model) if options.model else None)
         rasters = {Layer.DTM: partial(sinks.create_geotiff, dtm, history=history)}
         gridding = Gridding(rasters, settings, contouring=trace)
         return _process(cloud, options, replace(classifying, output=points), gridding)

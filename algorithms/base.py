@@ -8,15 +8,13 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
 )
-from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QDialog, QWidget
 
 from ..core.errors import BareEarthError, Cancelled
 from ..core.outputs import staged_outputs
 from ..core.progress import Progress
 from .libraries.sets import MAIN, ON_REQUEST
+from .listed import Listed
 from .run import POINTS, Run, is_file
-from .toolbox import TOP, Group, help_url, icon_of
 from .translation import tr
 
 INSTALLER = "Install missing libraries"
@@ -53,45 +51,19 @@ class _FeedbackListener:
         return self._feedback.isCanceled()
 
 
-class Algorithm(QgsProcessingAlgorithm):
+class Algorithm(Listed, QgsProcessingAlgorithm):
     NAME: ClassVar[str]
-    TITLE: ClassVar[str]
     HELP: ClassVar[str]
-    TAGS: ClassVar[str]
-    GROUP: ClassVar[Group] = TOP
     NEEDS_LIBRARIES: ClassVar[bool] = True
 
     def name(self) -> str:
         return self.NAME
-
-    def displayName(self) -> str:
-        return tr(self.TITLE)
-
-    def group(self) -> str:
-        return tr(self.GROUP.title)
-
-    def groupId(self) -> str:
-        return self.GROUP.id
 
     def shortHelpString(self) -> str:
         return tr(self.HELP)
 
     def shortDescription(self) -> str:
         return self.shortHelpString().partition(". ")[0].rstrip(".") + "."
-
-    def tags(self) -> list[str]:
-        return tr(self.TAGS).split(",")
-
-    def icon(self) -> QIcon:
-        return icon_of(self.GROUP)
-
-    def helpUrl(self) -> str:
-        return help_url(self.NAME)
-
-    def createCustomParametersWidget(self, parent: QWidget | None = None) -> QDialog | None:
-        from .dialog import create_dialog
-
-        return create_dialog(self, parent)
 
     def createInstance(self) -> "Algorithm":
         return type(self)()

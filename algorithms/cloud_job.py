@@ -11,6 +11,7 @@ from ..core.job import Classifying, Contouring, Gridding, process_cloud
 from ..core.learning.model_file import load_model
 from ..core.progress import Progress
 from ..core.summary import Summary
+from ..core.terrain.geotiff import history_of
 from ..core.terrain.settings import Layer, TerrainSettings
 from . import review_layer, styles
 from . import terrain_parameters as terrain
@@ -38,16 +39,17 @@ class CloudJob:
         self._started = time.monotonic()
         self._run, self._cloud = run, run.input_cloud()
         units = self._cloud.units
-        self._history = {"Made from": self._cloud.path.name}
         self._classifying: Classifying | None = None
         self._review: VectorOutput | None = None
         self._settings = terrain.settings_of(run, self._cloud) if grids else TerrainSettings()
         self._rasters: dict[Layer, Path] = {}
         self._landxml: Path | None = None
         self._marked: list[tuple[QgsGeometry, bool]] = []
+        model, marks = run.input_file(MODEL) if classifies else None, None
+        self._history = history_of(
+            self._cloud.path, self._settings, model, is_classified=classifies
+        )
         if classifies:
-            model, marks = run.input_file(MODEL), None
-            self._history["Model"] = model.name if model else "The shipped one"
             if run.is_given(MARKS):
                 drawn = Drawn(run, MARKS, units.wkt)
                 self._marked = drawn.marked(run.text(MARK_FIELD))
@@ -81,11 +83,10 @@ class CloudJob:
     def _gridding(self, contouring: Contouring | None) -> Gridding | None:
         if not (self._rasters or self._landxml or self._review or contouring):
             return None
-        history = self._history | {"Settings": self._settings.describe()}
         usual = terrain.USUAL_TIN_TOLERANCE / self._cloud.units.vertical.metres
         return Gridding(
             {
-                layer: partial(create_geotiff, path, is_byte=layer.is_byte, history=history)
+                layer: partial(create_geotiff, path, is_byte=layer.is_byte, history=self._history)
                 for layer, path in self._rasters.items()
             },
             self._settings,

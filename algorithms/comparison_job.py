@@ -51,7 +51,7 @@ HEIGHT_FIELDS = (
 
 def _near(grid: RasterGrid, drawn: Drawn, run: Run) -> QgsFeatureRequest:
     """A national layer of contours is read only round the terrain model."""
-    x, y = grid.to_map(np.array([0, 0, 1, 1]) * grid.columns, np.array([0, 1, 0, 1]) * grid.rows)
+    x, y = grid.corners()
     box = QgsRectangle(x.min(), y.min(), x.max(), y.max())
     box.grow(max(box.width(), box.height()) / 2)
     systems = map_crs(grid.wkt), drawn.source.sourceCrs(), run.context.transformContext()
@@ -86,9 +86,8 @@ def _reference(
     run: Run, grid: RasterGrid, work: Workspace, stack: ExitStack, progress: Progress
 ) -> references.Reference:
     name = names.REFERENCE
-    if (
-        str(run.parameters[name]).lower().endswith((*LAS, PLY, PCD, VPC))
-    ):  # spares GDAL's complaints
+    is_cloud = str(run.parameters[name]).lower().endswith((*LAS, PLY, PCD, VPC))
+    if is_cloud:  # asking GDAL first would fill the log with its complaints
         return references.from_cloud(run.input_cloud(name), work, progress)
     definition, any_kind = (
         run.algorithm.parameterDefinition(name),
@@ -140,9 +139,8 @@ def run_comparison(run: Run, progress: Progress) -> TerrainComparison:
             for height, line in zip(heights, result.lines, strict=True)
         )
         if not result.lines:
-            choose_interval(
-                result.resampled, interval, second.held()
-            )  # refuses a stray nodata value
+            # This refuses a stray nodata value.
+            choose_interval(result.resampled, interval, second.held())
             theirs = trace_contours(result.resampled, interval, tolerance, work.executor, second)
         for output, lines, kept in zip((red, black), (ours, theirs), drawn, strict=True):
             write_lines(output, dtm.grid.wkt, _rows(lines, kept))

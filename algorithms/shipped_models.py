@@ -9,10 +9,9 @@ from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingOutputDefinition,
 )
-from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QDialog, QWidget
 
-from .toolbox import PAPERS, RESOURCES, TOP, Group, help_url, icon_of
+from .listed import Listed
+from .toolbox import PAPERS, RESOURCES, TOP, Group
 from .translation import tr
 
 FIGURE_TYPES = "outputNumber", "outputBoolean", "outputString"
@@ -47,10 +46,11 @@ MODELS = {
 }
 
 
-class ShippedModel(QgsProcessingModelAlgorithm):
+class ShippedModel(Listed, QgsProcessingModelAlgorithm):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self._listing = MODELS[name]
+        listing = self._listing = MODELS[name]
+        self.TITLE, self.GROUP, self.TAGS = listing.title, listing.group, listing.tags
         self.fromFile(str(RESOURCES / "models" / f"{name}.model3"))
         self._step_of_figure: dict[str, str] = {}
         self._take_texts_and_figures_from_steps()
@@ -80,37 +80,14 @@ class ShippedModel(QgsProcessingModelAlgorithm):
             self._step_of_figure[output.name()] = step_id
             self.addOutput(type(output)(output.name(), output.description()))
 
-    def displayName(self) -> str:
-        return tr(self._listing.title)
-
-    def group(self) -> str:
-        return tr(self._listing.group.title)
-
-    def groupId(self) -> str:
-        return self._listing.group.id
-
-    def tags(self) -> list[str]:
-        return tr(self._listing.tags).split(",")
-
-    def icon(self) -> QIcon:
-        return icon_of(self._listing.group)
-
     def shortHelpString(self) -> str:
         return tr(self.helpContent()["ALG_DESC"])
 
     def shortDescription(self) -> str:
         return tr(self.helpContent()["SHORT_DESCRIPTION"])
 
-    def helpUrl(self) -> str:
-        return help_url(self.name())
-
     def createInstance(self) -> "ShippedModel":
         return ShippedModel(self.name())
-
-    def createCustomParametersWidget(self, parent: QWidget | None = None) -> QDialog | None:
-        from .dialog import create_dialog
-
-        return create_dialog(self, parent)
 
     def processAlgorithm(
         self,

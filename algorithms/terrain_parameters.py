@@ -168,8 +168,7 @@ def _grid_to_match(run: Run, cloud: "Cloud") -> "RasterGrid":
     with input_raster(run, MATCH) as source:
         grid = source.grid
     ours, theirs = map_crs(cloud.units.wkt), map_crs(grid.wkt)
-    is_turned = grid.transform[2] or grid.transform[4]
-    if is_turned or (ours.isValid() and theirs.isValid() and ours != theirs):
+    if grid.is_turned or (ours.isValid() and theirs.isValid() and ours != theirs):
         raise BareEarthError(
             f"{source.name} is rotated, or is not in the coordinate system of {cloud.path}, "
             "so its grid cannot be matched. Reproject it first."

@@ -43,10 +43,8 @@ def _terrain_in(folder: Path) -> tuple[np.ndarray, int]:
 
 def _show_difference(name: str, is_other: np.ndarray, first: Path, second: Path) -> None:
     (before, lines), (after, count) = _terrain_in(first), _terrain_in(second)
-    print(
-        f"  {name:22}{is_other.mean():.4%} of classes and {(abs(after - before) > 0.001).mean():.4%}"
-        f" of cells differ. Lines: {lines} and {count}"
-    )
+    classes, cells = is_other.mean(), (abs(after - before) > 0.001).mean()
+    print(f"  {name:22}Other classes {classes:.4%}, cells {cells:.4%}. Lines: {lines} and {count}")
 
 
 def _classes_in(path: Path) -> np.ndarray:

@@ -145,16 +145,11 @@ def process_cloud(
         8, 10 * bool(classifying), 5 * bool(output), sum(gridding.shares) if gridding else 0
     )
     keep = Keep(
-        records=bool(output),
         noise=bool(classifying and classifying.afresh),
         details=bool(classifying and isinstance(classifying.model, PaperModel)),
-        for_splicing=bool(
-            classifying
-            and output
-            and output.suffix.lower() != ".las"
-            and not classifying.with_confidence
-        ),
     )
+    if classifying and output:
+        keep = keep.to_write(output, adding=classifying.with_confidence)
     inputs = [file.stored_as for file in cloud.files]
     with open_workspace(resources, progress, _job_name(cloud, classifying), inputs) as work:
         if not cloud.damage:

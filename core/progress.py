@@ -8,6 +8,15 @@ from typing import Protocol
 from .errors import Cancelled
 
 
+def duration(seconds: float, *, roughly: bool = False) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.{0 if roughly else 1}f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{round(seconds / 60)} min" if roughly else f"{minutes} min {rest} s"
+
+
 class Listener(Protocol):
     def advance(self, fraction: float) -> None: ...
 

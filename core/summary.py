@@ -3,19 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from .progress import duration
+
 if TYPE_CHECKING:
     from .cloud.units import Units
     from .ground.classify import ClassCounts
     from .quality.review import Place
 
 SYMBOLS = {"metre": "m", "foot": "ft", "US survey foot": "US ft"}
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
 @dataclass
@@ -41,4 +36,4 @@ class Summary:
             lines.append(f"Cell size: {self.resolution:g} {SYMBOLS.get(unit, unit)}")
         if self.review is not None:
             lines.append(f"Places to review: {len(self.review)}")
-        return [*lines, f"Time: {_duration(seconds)}"]
+        return [*lines, f"Time: {duration(seconds)}"]

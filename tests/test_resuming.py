@@ -188,6 +188,12 @@ def cluster(tmp_path):
             process.wait()
 
 
+def test_a_cluster_on_another_python_is_refused(tiles, cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("bareearth.core.survey.cluster.PYTHON", "3.1")
+    with pytest.raises(QgsProcessingException, match=r"workers with Python 3\.1\."):
+        outcome(tiles, tmp_path, SCHEDULER=cluster[0])
+
+
 def test_a_cluster_gives_the_same_outputs_also_when_it_loses_a_worker(
     tiles, expected, cluster, tmp_path
 ):

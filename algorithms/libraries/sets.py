@@ -19,7 +19,7 @@ class LibrarySet:
     file: Path
 
     def modules(self) -> list[str]:
-        """An extra counts too, as in laspy[lazrs]: ours are named for the library they add."""
+        """An extra counts too, as in dask[distributed]: ours are named for the library they add."""
         lines = re.findall(r"^([\w-]+)(?:\[(\w+)\])?", self.file.read_text("utf-8"), re.MULTILINE)
         return sorted({IMPORTED_AS.get(name, name) for line in lines for name in line if name})
 

@@ -21,7 +21,9 @@ FIRST_POINTS = 20_000  # that the units are checked by
 MOST_NAMED = 20  # damaged tiles
 
 Layers = laspy.DecompressionSelection
+# What `usable_points` and `details` read. LAZ 1.4 can leave the rest undecoded.
 POINT_LAYERS = Layers.base() | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS | Layers.RGB
+DETAIL_LAYERS, ALL_LAYERS = POINT_LAYERS | Layers.INTENSITY, Layers.all()
 
 
 @contextmanager
@@ -121,7 +123,7 @@ class CloudFile(Cloud):
             self.units = self.read_units(assumed or Assumed())
 
     def read_units(self, assumed: Assumed) -> Units:
-        first, *_ = self.chunks(0, min(self.count, FIRST_POINTS), whole=False)
+        first, *_ = self.chunks(0, min(self.count, FIRST_POINTS), POINT_LAYERS)
         xyz = np.column_stack([first.x, first.y, first.z])
         return read_units(self.path, self.header, xyz, assumed)
 
@@ -129,7 +131,7 @@ class CloudFile(Cloud):
     def can_seek(self) -> bool:
         return not self.header.are_points_compressed or has_even_chunks(self.header)
 
-    def _open(self, whole: bool) -> laspy.LasReader:
+    def _open(self, layers: laspy.DecompressionSelection) -> laspy.LasReader:
         backend = None
         if is_pointwise(self.header):  # lazrs panics on these
             if not laspy.LazBackend.Laszip.is_available():
@@ -143,17 +145,19 @@ class CloudFile(Cloud):
             self.stored_as,
             laz_backend=backend,
             read_evlrs=False,
-            decompression_selection=Layers.all() if whole else POINT_LAYERS,
+            decompression_selection=layers,
         )
         reader.header.point_count = self.count
         return reader
 
     def chunks(
-        self, start: int = 0, stop: int | None = None, *, whole: bool = True
+        self,
+        start: int = 0,
+        stop: int | None = None,
+        layers: laspy.DecompressionSelection = ALL_LAYERS,
     ) -> Iterator[laspy.ScaleAwarePointRecord]:
-        """Unless they are to be `whole`, records may lack what `usable_points` does not read."""
         stop = self.count if stop is None else stop
-        with explaining_failure(self.path), self._open(whole) as reader:
+        with explaining_failure(self.path), self._open(layers) as reader:
             if start:
                 reader.seek(start)
             for done in range(start, stop, CHUNK_POINTS):

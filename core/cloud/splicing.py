@@ -1,15 +1,17 @@
-"""Give a LAZ 1.4 file new classes, and copy the rest of it without decoding it.
+"""Give a LAZ 1.4 file new classes or dimensions, and copy the rest of it without decoding it.
 
-In point formats 6 to 10, each chunk keeps every attribute in a layer of its own. The layer of the
-classes is coded with regard to the returns and the scanner channel alone. So lazrs is given records
-that have just those, and the layer that it makes of them takes the place of the file's own.
+In point formats 6 to 10, each chunk keeps every attribute in a layer of its own. The classes and
+the extra bytes are coded with regard to the returns and the scanner channel alone. So lazrs is
+given records that have just those, and the layers that it makes of them go into the file's chunks.
 """
 
 import io
 import shutil
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO
 
 import laspy
 import lazrs
@@ -17,6 +19,7 @@ import numpy as np
 
 from ..errors import BareEarthError
 from .counting import laszip_record
+from .extra_dimensions import open_with_dimensions
 from .reading import CloudFile, explaining_failure
 from .writing import bring_waveforms
 
@@ -25,16 +28,21 @@ STUB = np.dtype(
     [(name, np.uint8) for name in ("bit_fields", "classification_flags", "classification")]
 )
 CHANNEL_BITS, CLASS_BYTE, CLASS_LAYER = 0x30, 16, 2
-BARE = laspy.PointFormat(6)
+BARE, BARE_LAYERS = laspy.PointFormat(6), 9
 LAZ_CHUNK = 50_000  # points, as nearly every program writes
 LAYERED, POINT_ITEM = 3, (10, 30, 3)  # the compressor; the first item's type, size and version
-BOUNDS_AT, EVLRS_AT = 179, 235  # in the header
+BOUNDS_AT, EVLRS_AT, COUNTS = 179, 235, slice(243, 375)  # in the header
+NOTHING_ADDED = np.dtype([])
+
+Chunk = tuple[bytes, int, list[bytes]]  # its first record, its number of points, and its layers
 
 
-def can_splice(file: CloudFile) -> bool:
-    record = laszip_record(file.header)
+def can_splice(file: CloudFile, *, adding: bool = False) -> bool:
+    """When dimensions are added, any that it has may have to move."""
+    record, point_format = laszip_record(file.header), file.header.point_format
     return (
-        len(record) >= 40
+        not (adding and (point_format.num_extra_bytes or point_format.has_waveform_packet))
+        and len(record) >= 40
         and struct.unpack_from("<H10xI18x3H", record) == (LAYERED, LAZ_CHUNK, *POINT_ITEM)
         and file.count > 0
         and file.stored_as.suffix.lower() == ".laz"
@@ -49,64 +57,93 @@ def stubs_of(raw: np.ndarray) -> np.ndarray:
     return stubs
 
 
-def _layout(point_format: laspy.PointFormat) -> struct.Struct:
+def _layout(point_format: laspy.PointFormat, added: int = 0) -> struct.Struct:
     """What starts a chunk: its first record, its number of points, and each layer's size."""
     optional = {"red", "nir", "wavepacket_index"} & set(point_format.standard_dimension_names)
-    layers = 9 + len(optional) + point_format.num_extra_bytes
-    return struct.Struct(f"<{point_format.size}sI{layers}I")
+    layers = BARE_LAYERS + len(optional) + point_format.num_extra_bytes + added
+    return struct.Struct(f"<{point_format.size + added}sI{layers}I")
 
 
-def _class_layers(stubs: np.ndarray) -> Iterator[tuple[int, int, bytes]]:
-    """For each chunk: its number of points, its first class, and the layer of the others."""
-    records, layout, at = np.zeros(len(stubs), BARE.dtype()), _layout(BARE), 8
+def _read_chunk(file: BinaryIO, layout: struct.Struct) -> Chunk:
+    first, count, *sizes = layout.unpack(file.read(layout.size))
+    return first, count, [file.read(size) for size in sizes]
+
+
+def _coded(stubs: np.ndarray, values: np.ndarray) -> Iterator[Chunk]:
+    records = np.zeros(len(stubs), [("bare", BARE.dtype()), ("added", f"V{values.itemsize}")])
     for name in STUB.names or ():
-        records[name] = stubs[name]
-    records["classification_flags"] &= CHANNEL_BITS
-    coder = lazrs.LazVlr.new_for_compression(BARE.id, 0)
-    coded = lazrs.compress_points(coder, records.view(np.uint8), True)
+        records["bare"][name] = stubs[name]
+    records["bare"]["classification_flags"] &= CHANNEL_BITS
+    if values.itemsize:
+        records["added"] = values.view(records.dtype["added"])
+    coder = lazrs.LazVlr.new_for_compression(BARE.id, values.itemsize)
+    coded = io.BytesIO(lazrs.compress_points(coder, records.view(np.uint8), True))
+    coded.seek(8)
     for _ in range(0, len(stubs), LAZ_CHUNK):
-        first, count, *sizes = layout.unpack_from(coded, at)
-        start = at + layout.size + sum(sizes[:CLASS_LAYER])
-        yield count, first[CLASS_BYTE], coded[start : start + sizes[CLASS_LAYER]]
-        at += layout.size + sum(sizes)
+        yield _read_chunk(coded, _layout(BARE, values.itemsize))
 
 
-def _spliced(chunk: bytes, layout: struct.Struct, first_class: int, layer: bytes) -> bytes:
-    first, count, *sizes = layout.unpack_from(chunk)
-    start = layout.size + sum(sizes[:CLASS_LAYER])
-    end, sizes[CLASS_LAYER] = start + sizes[CLASS_LAYER], len(layer)
-    first = first[:CLASS_BYTE] + bytes([first_class]) + first[CLASS_BYTE + 1 :]
-    return layout.pack(first, count, *sizes) + chunk[layout.size : start] + layer + chunk[end:]
+def _spliced(old: Chunk, new: Chunk, layout: struct.Struct, padding: int) -> bytes:
+    """A byte that never changes, as in the padding, has an empty layer."""
+    (first, count, layers), (bare, _, coded) = old, new
+    first = first[:CLASS_BYTE] + bare[CLASS_BYTE : CLASS_BYTE + 1] + first[CLASS_BYTE + 1 :]
+    layers[CLASS_LAYER] = coded[CLASS_LAYER]
+    layers += [*coded[BARE_LAYERS:], *[b""] * padding]
+    return layout.pack(first + bare[BARE.size :], count, *map(len, layers)) + b"".join(layers)
+
+
+def _head(source: CloudFile, added: np.dtype, path: Path) -> tuple[bytearray, laspy.LasHeader]:
+    """All that stands before the points. With dimensions `added`, it is an empty file's."""
+    if added.itemsize:
+        with open_with_dimensions(source.header, added, path, source.path):
+            pass
+    with explaining_failure(source.path), source.stored_as.open("rb") as old:
+        counts = old.read(COUNTS.stop)[COUNTS]
+    with (path if added.itemsize else source.stored_as).open("rb") as file:
+        header = laspy.LasHeader.read_from(file)
+        file.seek(0)
+        head = bytearray(file.read(header.offset_to_point_data))
+    head[COUNTS] = counts
+    return head, header
 
 
 def write_spliced(
-    source: CloudFile, stubs: Iterable[np.ndarray], bounds: np.ndarray, path: Path
+    source: CloudFile,
+    batches: Iterable[Sequence[np.ndarray]],
+    bounds: np.ndarray,
+    path: Path,
+    added: np.dtype = NOTHING_ADDED,
 ) -> None:
-    """Each batch of `stubs` but the last is whole chunks. `bounds` is (2, 3): least, greatest."""
+    """Each batch is stubs with their `added` values, and all but the last are whole chunks.
+
+    `bounds` is (2, 3): least, greatest.
+    """
     bring_waveforms(source, path)
-    header, layout = source.header, _layout(source.header.point_format)
-    coder, points_at = lazrs.LazVlr(laszip_record(header)), header.offset_to_point_data
-    with explaining_failure(source.path):
-        old = source.stored_as.open("rb")
-    with old, path.open("wb") as new:
-        new.write(old.read(points_at) + bytes(8))
-        old_table, table = lazrs.read_chunk_table(old, coder), []
-        old.seek(points_at + 8)
-        layers = (layer for batch in stubs for layer in _class_layers(batch))
-        for (count, first, layer), (_, size) in zip(layers, old_table, strict=False):
-            table.append((count, new.write(_spliced(old.read(size), layout, first, layer))))
+    before, (head, after) = source.header, _head(source, added, path)
+    old_layout, layout = _layout(before.point_format), _layout(after.point_format)
+    padding = after.point_format.size - before.point_format.size - added.itemsize
+    with source.stored_as.open("rb") as old, path.open("wb") as new:
+        old.seek(before.offset_to_point_data)
+        old_table = lazrs.read_chunk_table(old, lazrs.LazVlr(laszip_record(before)))
+        starts = accumulate([before.offset_to_point_data + 8, *(size for _, size in old_table)])
+        new.write(head + bytes(8))
+        chunks, table = (chunk for batch in batches for chunk in _coded(*batch)), []
+        for chunk, start in zip(chunks, starts, strict=False):
+            old.seek(start)
+            spliced = _spliced(_read_chunk(old, old_layout), chunk, layout, padding)
+            table.append((chunk[1], new.write(spliced)))
         if CloudFile(source.path, is_tile=True).fingerprint != source.fingerprint:
             raise BareEarthError(f"{source.path} changed while it was in use. Run again.")
 
         patches = {
-            points_at: struct.pack("<q", new.tell()),
+            len(head): struct.pack("<q", new.tell()),
             BOUNDS_AT: bounds[::-1].T.astype("<f8").tobytes(),
         }
-        lazrs.write_chunk_table(buffer := io.BytesIO(), table, coder)
+        lazrs.write_chunk_table(buffer := io.BytesIO(), table, lazrs.LazVlr(laszip_record(after)))
         new.write(buffer.getvalue())
-        if header.number_of_evlrs:
+        if before.number_of_evlrs:
             patches[EVLRS_AT] = struct.pack("<Q", new.tell())
-            old.seek(header.start_of_first_evlr)
+            old.seek(before.start_of_first_evlr)
             shutil.copyfileobj(old, new)
         for at, patch in patches.items():
             new.seek(at)

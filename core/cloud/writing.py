@@ -101,14 +101,13 @@ def open_copy(
     return open_writer(copied_header(source.header), path)
 
 
-def with_classes(source: CloudFile, raw: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """The source's raw point records, changed in place."""
+def set_classes(source: CloudFile, raw: np.ndarray, classes: np.ndarray) -> None:
+    """In place, in the source's raw point records."""
     records = laspy.PackedPointRecord(raw, source.header.point_format)
     if records.point_format.id < FIRST_MODERN_FORMAT:
         was_noise = np.asarray(records.classification) == HIGH_NOISE
         classes = np.where((classes == HIGH_NOISE) & ~was_noise, np.uint8(LOW_NOISE), classes)
     records.classification = classes
-    return raw
 
 
 def write_selected(cloud: Cloud, is_kept: np.ndarray, path: Path, progress: Progress) -> None:

@@ -17,7 +17,7 @@ from ..terrain.constraints import along_lines
 from ..terrain.dtm import plan_dtm
 from ..terrain.raster import RasterSource
 from ..terrain.settings import TerrainSettings
-from ..terrain.tin import tin_heights
+from ..terrain.tin import tin_grid, tin_heights
 from .sampling import sample
 from .systems import System, system_of
 
@@ -31,6 +31,8 @@ class Reference:
     system: System
     heights: Callable[[np.ndarray, np.ndarray], np.ndarray]
     lines: Sequence[np.ndarray] = ()  # its own contours, each (n, 3)
+    # A faster way to the wanted cells of an even grid, given its columns' x and its rows' y.
+    on_grid: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None
 
 
 def from_raster(source: RasterSource) -> Reference:
@@ -56,8 +58,13 @@ def from_cloud(cloud: Cloud, work: Workspace, progress: Progress) -> Reference:
         found[inside] = tin_heights(plan.ground, x[inside], y[inside])
         return found / units.vertical.metres
 
+    def on_grid(x: np.ndarray, y: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        x, y = x * units.horizontal.metres, y * units.horizontal.metres
+        inside = wanted & plan.footprint.covers(x, y)
+        return tin_grid(plan.ground, x, y, inside) / units.vertical.metres
+
     system = system_of(units.wkt, units.vertical.name)
-    return Reference(cloud.path.name, "the TIN of a cloud's ground", system, heights)
+    return Reference(cloud.path.name, "the TIN of a cloud's ground", system, heights, (), on_grid)
 
 
 def from_lines(name: str, wkt: str, lines: Sequence[np.ndarray]) -> Reference:

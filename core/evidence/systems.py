@@ -71,19 +71,24 @@ def cell_metres(grid: RasterGrid) -> tuple[float, float]:
     return float(sides[0]), float(sides[1])
 
 
+@on_own_thread
+def _differ(first: str, second: str) -> bool:
+    return not CRS(first).equals(second, ignore_axis_order=True)
+
+
 class Carrier:
     """From a source's system to a target's. Where either is not stated, they are taken as one."""
 
     def __init__(self, source: System, target: System, names: tuple[str, str]) -> None:
         self._source, self._target, self._names = source, target, names
         self.changes_datum = bool(source.datum and target.datum and source.datum != target.datum)
-        self._is_moved = bool(source.plan and target.plan and source.plan != target.plan)
+        self.is_moved = bool(source.plan and target.plan and _differ(source.plan, target.plan))
 
     @on_own_thread
     def places(
         self, x: np.ndarray, y: np.ndarray, *, back: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        if not self._is_moved:
+        if not self.is_moved:
             return x, y
         start, end = (self._source.plan, self._target.plan)[:: -1 if back else 1]
         try:

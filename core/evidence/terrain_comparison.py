@@ -58,29 +58,36 @@ def compare_terrain(
         system.height_unit.metres,
     )
     rng, share = np.random.default_rng(0), 1.0
-    sums, extremes, kept = np.zeros(5), [np.inf, -np.inf], np.empty((0, 3))
+    extremes, kept = [np.inf, -np.inf], np.empty((0, 3))
+    cells = count = 0  # that have a height, and that are compared
+    total = squares = above = 0.0  # sums of the differences
     for piece in grid.pieces(PIECE, dtm.holds):
         progress.advance(grid.share_up_to(piece))
         seen = grid.widened(piece, 1)
         heights, own = dtm.read(seen), part_of(piece, seen)
         known, theirs = np.isfinite(heights[own]), np.full(heights[own].shape, np.nan)
-        x, y = carrier.places(*(axis[known] for axis in grid.centres(piece)), back=True)
-        theirs[known] = carrier.heights(x, y, reference.heights(x, y))
+        east, north = grid.centres(piece)
+        x, y = carrier.places(east[known], north[known], back=True)
+        if reference.on_grid and not (carrier.is_moved or grid.is_turned):
+            found = reference.on_grid(east[0], north[:, 0], known)[known]
+        else:
+            found = reference.heights(x, y)
+        theirs[known] = carrier.heights(x, y, found)
         resampled.write(piece, theirs)
         difference = heights[own] - theirs
+        cells += int(known.sum())
         if not (compared := np.isfinite(difference)).any():
-            sums[0] += known.sum()
             continue
         if sink:
             sink.write(piece, difference.astype(np.float32))
         off = difference[compared]
-        sums += known.sum(), len(off), off.sum(), off @ off, np.maximum(off, 0).sum()
+        count, total = count + len(off), total + float(off.sum())
+        squares, above = squares + float(off @ off), above + float(np.maximum(off, 0).sum())
         extremes = [min(extremes[0], off.min()), max(extremes[1], off.max())]
         slope = np.degrees(np.arctan(np.hypot(*gradients(heights * upright, width, height))))
         kept = np.vstack([kept, np.column_stack([off, slope[own][compared], rng.random(len(off))])])
         share /= 2 if (kept[:, 2] < share).sum() > SAMPLED_CELLS else 1
         kept = kept[kept[:, 2] < share]
-    cells, count, total, squares, above = sums.tolist()
     if not count:
         raise BareEarthError(
             f"{dtm.name} and {reference.name} have no place in common. "
@@ -88,7 +95,7 @@ def compare_terrain(
         )
 
     off, slope, _ = kept.T
-    errors = replace(Errors.of(off), count=int(count), least=extremes[0], most=extremes[1])
+    errors = replace(Errors.of(off), count=count, least=extremes[0], most=extremes[1])
     xyz = np.concatenate([np.empty((0, 3)), *reference.lines])
     xyz = np.column_stack([*carrier.places(*xyz.T[:2]), carrier.heights(*xyz.T)])
     on_lines, volume = sample(dtm, *xyz.T[:2]) - xyz[:, 2], upright * width * height

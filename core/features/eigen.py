@@ -24,7 +24,8 @@ def _eigenvalues(matrix: Symmetric) -> tuple[float, float, float]:
         return mean, mean, mean
     determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
     angle = np.arccos(min(max(determinant / (2 * spread**3), -1.0), 1.0)) / 3
-    first, third = 2 * spread * np.cos(angle), 2 * spread * np.cos(angle + 2 * np.pi / 3)
+    cosine = np.cos(angle)
+    first, third = 2 * spread * cosine, -spread * (cosine + np.sqrt(3 - 3 * cosine * cosine))
     return mean + first, max(mean - first - third, 0.0), max(mean + third, 0.0)
 
 

@@ -91,16 +91,21 @@ def _blocks(survey: Survey, buffer: int, density: float) -> list[Block]:
     return plan_blocks(survey, max(int(side // TILE), 1) * TILE, buffer)
 
 
-def _gather(survey: Survey, block: Block, progress: Progress) -> list[np.ndarray]:
+def _gather(
+    survey: Survey, block: Block, executor: Executor, progress: Progress
+) -> list[np.ndarray]:
     """x, y and z: the block's own points in the order of their runs, and then its buffer's."""
     west, south, east, north = block.box
-    parts = []
-    for run in survey.runs_in([*block.own, *sorted(set(block.seen) - set(block.own))]):
+
+    def within_box(run: Run) -> tuple[np.ndarray, ...]:
         progress.check()
         points = survey.read(run)
         x, y, z = points["x"], points["y"], survey.read_details(run)["z"]
         inside = (x >= west) & (x < east) & (y >= south) & (y < north)
-        parts.append((x[inside], y[inside], z[inside]))
+        return x[inside], y[inside], z[inside]
+
+    runs = survey.runs_in([*block.own, *sorted(set(block.seen) - set(block.own))])
+    parts = executor.map(within_box, runs)
     return [np.concatenate(axis) for axis in zip(*parts, strict=True)]
 
 
@@ -135,25 +140,31 @@ class LocalFeatures:
         gap = min(GAP_SPACINGS / np.sqrt(density), WIDEST_GAP) * ("DeltaH" in self.names)
         blocks = _blocks(survey, int(self.radius + gap) + 1, density)
         full_scale = 255 if survey.brightest <= 255 else 65535
+
+        def table_of(task: tuple[Run, np.ndarray, np.ndarray]) -> tuple[Run, np.ndarray]:
+            progress.check()
+            run, spheres, delta = task
+            colour = survey.read_details(run)["colour"].astype(np.float32)
+            measured = _Measured(spheres, delta, colour, full_scale)
+            table = np.empty((run.count, len(self.names)), np.float32)
+            for column, name in enumerate(self.names):
+                table[:, column] = DEFINITIONS[name](measured)
+            return run, table
+
         for block, step in zip(blocks, progress.split(*(len(b.own) for b in blocks)), strict=True):
             spheres, delta = self._measure(survey, block, density, executor, step)
-            start = 0
-            for run in survey.runs_in(block.own):
-                step.check()
-                own, start = slice(start, start + run.count), start + run.count
-                colour = survey.read_details(run)["colour"].astype(np.float32)
-                measured = _Measured(spheres[own], delta[own], colour, full_scale)
-                table = np.empty((run.count, len(self.names)), np.float32)
-                for column, name in enumerate(self.names):
-                    table[:, column] = DEFINITIONS[name](measured)
-                yield run, table
+            runs = survey.runs_in(block.own)
+            cuts = np.cumsum([run.count for run in runs[:-1]], dtype=int)
+            yield from executor.map(
+                table_of, zip(runs, np.split(spheres, cuts), np.split(delta, cuts), strict=True)
+            )
 
     def _measure(
         self, survey: Survey, block: Block, density: float, executor: Executor, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray]:
         own = sum(run.count for run in survey.runs_in(block.own))
         spheres, delta = np.zeros((own, eigen.SPHERE_COLUMNS), np.float32), np.zeros(own)
-        x, y, z = _gather(survey, block, progress)
+        x, y, z = _gather(survey, block, executor, progress)
         first, second = progress.split(1, 1)
         if set(self.names) - {"DeltaH", *COLOUR}:
             work = partial(eigen.describe_spheres, own=own, radius=self.radius, out=spheres)

@@ -2,7 +2,6 @@
 
 import shutil
 import uuid
-from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from ..cloud.classes import GROUND
 from ..cloud.destination import each_file
 from ..cloud.endings import LAS
-from ..cloud.extra_dimensions import write_with_dimensions
 from ..cloud.reading import CloudFile
-from ..cloud.splicing import STUB, write_spliced
-from ..cloud.writing import open_copy, with_classes
+from ..cloud.splicing import NOTHING_ADDED, STUB
+from ..cloud.writing import set_classes
 from ..progress import Progress
 from ..survey.file_order import FileOrder
 from ..survey.journal import Arrays
@@ -29,9 +27,14 @@ def _confidence(classes: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return (np.where(classes == GROUND, chances, 255 - chances) / 255).astype(np.float32)
 
 
-def _restamped(stubs: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    stubs["classification"] = classes
-    return stubs
+def _restamped(
+    file: CloudFile, raw: np.ndarray, classes: np.ndarray, chances: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    if raw.dtype == STUB:
+        raw["classification"] = classes
+    else:
+        set_classes(file, raw, classes)
+    return raw, np.empty(0, NOTHING_ADDED) if chances is None else _confidence(classes, chances)
 
 
 def _size_of(folder: Path) -> int:
@@ -49,18 +52,8 @@ def write_classified(
 
     def write_file(file: CloudFile, path: Path) -> None:
         chunks = order.chunks(file, writing.held() if cloud.is_tiled else writing)
-        if with_confidence:
-            widened = (
-                (with_classes(file, raw, classes), _confidence(classes, chances))
-                for raw, classes, chances in chunks
-            )
-            write_with_dimensions(file, CONFIDENCE, widened, path)
-        elif survey.keep.record_type(file) == STUB:
-            write_spliced(file, starmap(_restamped, chunks), order.bounds(file), path)
-        else:
-            with open_copy(file, path) as write:
-                for raw, classes in chunks:
-                    write(with_classes(file, raw, classes))
+        added = CONFIDENCE if with_confidence else NOTHING_ADDED
+        order.write(file, (_restamped(file, *chunk) for chunk in chunks), added, path)
 
     def write(number: int) -> Arrays:
         file, folder = cloud.files[number], survey.folder / uuid.uuid4().hex

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ..cloud.extra_dimensions import write_with_dimensions
 from ..cloud.reading import Cloud
 from ..cloud.writing import check_copyable
 from ..features.clusters import Clustering, find_clusters
@@ -36,7 +35,7 @@ def export_clusters(
     """Gives the number of clusters, and their axes in space, whatever columns were clustered."""
     check_copyable(cloud)
     reading, finding, assigning, writing = progress.split(1, 2, 2, 1)
-    survey = load_survey(cloud, work, reading, Keep(records=True, details=True))
+    survey = load_survey(cloud, work, reading, Keep(details=True).to_write(output, adding=True))
     clusters, space = find_clusters(survey, clustering, finding), Clustering(("X", "Y", "Z"))
     numbers, runs = survey.new_values("clusters", CLUSTER_ID), survey.all_runs()
 
@@ -50,7 +49,7 @@ def export_clusters(
         moments.add(xyz, member_of)
     order = FileOrder(survey, [numbers], work, writing.held())
     for file, target, step in order.files(output, writing):
-        write_with_dimensions(file, CLUSTER_ID, order.chunks(file, step), target)
+        order.write(file, order.chunks(file, step), CLUSTER_ID, target)
 
     found, units, axes = moments.axes(up=2), cloud.units, []
     for cluster, rank in np.argwhere(found.singular > 0).tolist():

@@ -9,7 +9,6 @@ import laspy
 import numpy as np
 
 from ..cloud.classes import GROUND
-from ..cloud.extra_dimensions import write_with_dimensions
 from ..cloud.reading import Cloud, CloudFile
 from ..cloud.writing import check_copyable
 from ..features.local_features import LocalFeatures
@@ -78,7 +77,10 @@ def export_features(
     reading, measuring, raising, writing = progress.split(
         1, 4, 3 * has_heights, 2 + 6 * bool(table)
     )
-    survey = load_survey(cloud, work, reading, Keep(records=True, details=True))
+    keep = Keep(records=True, details=True)  # a table needs whole records
+    survey = load_survey(
+        cloud, work, reading, keep if table else keep.to_write(output, adding=True)
+    )
     if names:
         features = LocalFeatures(
             tuple(name for name in names if name != HEIGHT_ABOVE_GROUND), radius
@@ -106,5 +108,5 @@ def export_features(
         if file:
             file.write(",".join(["X", "Y", "Z", "Classification", *written]) + "\n")
         for source, target, step in order.files(output, writing):
-            write_with_dimensions(source, values.dtype, chunks(source, step), target)
+            order.write(source, chunks(source, step), values.dtype, target)
     return written

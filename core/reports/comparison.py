@@ -111,17 +111,11 @@ class Comparison:
 
     def write_report(self, path: Path, progress: Progress) -> None:
         study, best = self._study, self.entries[0].trial
-        settings = settings_of(study)
-        if study.recipe.selection:
-            columns = best.fits[0].classifier.columns
-            settings["Selected in the first fold"] = ", ".join(
-                study.names[each] for each in columns
-            )
         write_page(
             "comparison.html",
             path,
             progress,
-            settings=settings,
+            settings=settings_of(study, best),
             entries=self.entries,
             start=study.before(best.held_out.rows).confusion,
             test=self.kruskal_wallis(),

@@ -55,9 +55,7 @@ def _overview(source: RasterSource, progress: Progress) -> tuple[np.ndarray, ...
 
 
 def _map(grid: RasterGrid) -> tuple[Figure, Axes]:
-    x, y = grid.to_map(
-        np.array([0, 0, 1, 1]) * grid.columns - 0.5, np.array([0, 1, 0, 1]) * grid.rows - 0.5
-    )
+    x, y = grid.corners()
     (width, height), (_, across, _, _, _, down) = cell_metres(grid), grid.transform
     aspect = abs(height * across / (width * down)) if across and down else 1
     figure = new_figure(10, float(np.clip(8.5 * aspect * np.ptp(y) / np.ptp(x), 3, 11)))

@@ -13,8 +13,9 @@ from . import learning_charts as charts
 from .page import write_page
 
 
-def settings_of(study: Study) -> dict[str, str]:
+def settings_of(study: Study, trial: Trial) -> dict[str, str]:
     recipe = study.recipe
+    selected = ", ".join(study.names[each] for each in trial.fits[0].classifier.columns)
     return {
         "Labels": study.source,
         "Labelled points used": f"{(study.labels != UNKNOWN).sum():,}",
@@ -24,6 +25,7 @@ def settings_of(study: Study) -> dict[str, str]:
         "Classes balanced": "Yes" if recipe.balanced else "No",
         "Threshold": "Best F1, after calibration" if recipe.tuned else "The learner's own",
         "Seed": str(recipe.seed),
+        **({"Selected in the first fold": selected} if recipe.selection else {}),
     }
 
 
@@ -80,13 +82,10 @@ def write_training_report(outcome: Outcome, path: Path, progress: Progress) -> N
             *(each[known] for each in vars(seen).values())
         ),
     }
-    columns = trial.fits[0].classifier.columns
-    settings = {"Learner": trial.learner.value, **settings_of(study)}
+    settings = {"Learner": trial.learner.value, **settings_of(study, trial)}
     settings["Threshold"] = f"{outcome.model.threshold:.2f}" + (
         "" if study.from_marks else f" ({settings['Threshold']})"
     )
-    if study.recipe.selection:
-        settings["Selected in the first fold"] = ", ".join(study.names[each] for each in columns)
     write_page(
         "training.html",
         path,

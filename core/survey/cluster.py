@@ -1,5 +1,6 @@
 """The executor on a Dask cluster. Dask places the tasks, and repeats those of a lost worker."""
 
+import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from ..errors import Interrupted
 from ..progress import Progress
 from .executor import Executor, Result, Task
 
+PYTHON = sysconfig.get_python_version()
 CONNECT_SECONDS = 10
 PATIENCE = 0.1  # seconds between looks at Cancel
 
@@ -63,6 +65,17 @@ class _Cluster(Executor):
                 self._threads = max(sum(self._pool.nthreads().values()), 1)
 
 
+def _check_python(client: Any, address: str) -> None:
+    """Tasks travel as bytecode, which only one version of Python can read."""
+    versions = client.get_versions()
+    for each in (versions["scheduler"], *versions["workers"].values()):
+        if (theirs := ".".join(each["host"]["python"].split(".")[:2])) != PYTHON:
+            raise Interrupted(
+                f"The cluster at {address} runs Python {theirs}, and this job runs {PYTHON}. "
+                f"Start its scheduler and workers with Python {PYTHON}."
+            )
+
+
 @contextmanager
 def open_cluster(address: str, shared: Sequence[Path], progress: Progress) -> Iterator[Executor]:
     """Workers must see the `shared` paths. Dask's own configuration gives any certificates."""
@@ -74,6 +87,7 @@ def open_cluster(address: str, shared: Sequence[Path], progress: Progress) -> It
             "certificates, or leave the scheduler empty to work on this machine."
         ) from error
     with client:
+        _check_python(client, address)
         workers = client.nthreads()
         progress.say(
             f"The cluster has {len(workers)} workers, with {sum(workers.values())} threads."

@@ -1,13 +1,16 @@
 """The way back: a survey's values in the order of the points in its files."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..cloud.destination import each_file
+from ..cloud.extra_dimensions import write_with_dimensions
 from ..cloud.reading import CloudFile
+from ..cloud.splicing import STUB, write_spliced
+from ..cloud.writing import open_copy
 from ..progress import Progress
 from .journal import Arrays
 from .scratch import RunValues, load_into, save
@@ -73,6 +76,18 @@ class FileOrder:
             raw = load_into(np.empty(chunk.count, kept), chunk.path.with_suffix(".records"))
             yield [raw, *(self._values(number, column, raw) for column in self._columns)]
 
-    def bounds(self, file: CloudFile) -> np.ndarray:
-        ends = np.array([self._survey.chunks[at].bounds for at in self._chunks[file.fingerprint]])
-        return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+    def write(
+        self, file: CloudFile, batches: Iterable[Sequence[np.ndarray]], added: np.dtype, path: Path
+    ) -> None:
+        """Raw records as `chunks` gave them, perhaps with other classes, and `added` values."""
+        if self._survey.keep.record_type(file) == STUB:
+            chunks = self._survey.chunks
+            ends = np.array([chunks[at].bounds for at in self._chunks[file.fingerprint]])
+            bounds = np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+            write_spliced(file, batches, bounds, path, added)
+        elif added.itemsize:
+            write_with_dimensions(file, added, batches, path)
+        else:
+            with open_copy(file, path) as write:
+                for raw, _ in batches:
+                    write(raw)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..cloud.points import DETAIL, POINT
-from ..cloud.reading import CHUNK_POINTS, Cloud, CloudFile
+from ..cloud.reading import ALL_LAYERS, CHUNK_POINTS, DETAIL_LAYERS, POINT_LAYERS, Cloud, CloudFile
 from ..cloud.splicing import STUB, stubs_of
 from ..errors import BareEarthError
 from ..progress import Progress
@@ -41,7 +41,8 @@ def _store_chunks(
     """Each chunk's start, size and bounds, and under that start its tiles' keys and sizes."""
     tables, chunks, bounds, start, brightest = {}, [], [], span[1], 0
     kept = keep.record_type(file)
-    for records in file.chunks(*span[1:], whole=(keep.records and kept != STUB) or keep.details):
+    layers = DETAIL_LAYERS if keep.details else POINT_LAYERS
+    for records in file.chunks(*span[1:], ALL_LAYERS if keep.records and kept != STUB else layers):
         progress.check()
         path, (points, ends) = (
             _chunk_path(folder, span[0], start),

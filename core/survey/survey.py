@@ -1,7 +1,7 @@
 """A cloud, decoded once and laid out on disk by tile."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,10 +26,20 @@ class Keep:
     records: bool = False  # saves decoding the cloud again when it is to be written out
     noise: bool = False
     details: bool = False
-    for_splicing: bool = False  # the records are needed only to write new classes, as LAZ
+    for_splicing: bool = False  # the records are needed only to be written again, as LAZ
+    adding: bool = False  # and then with more dimensions
+
+    def to_write(self, output: Path, *, adding: bool) -> "Keep":
+        return replace(
+            self, records=True, for_splicing=output.suffix.lower() != ".las", adding=adding
+        )
 
     def record_type(self, file: CloudFile) -> np.dtype:
-        is_spliced = self.for_splicing and can_splice(file) and not reading.CHUNK_POINTS % LAZ_CHUNK
+        is_spliced = (
+            self.for_splicing
+            and can_splice(file, adding=self.adding)
+            and not reading.CHUNK_POINTS % LAZ_CHUNK
+        )
         return STUB if is_spliced else file.header.point_format.dtype()
 
     def scratch_bytes(self, cloud: Cloud) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from ..digests import digest
 from ..errors import Interrupted
 from ..kernels import telling_of_compiling
-from ..progress import Progress
+from ..progress import Progress, duration
 from .executor import Executor, Task, open_executor
 from .journal import KEPT_DAYS, Arrays, Journal, open_journal
 from .resources import Resources
@@ -34,12 +34,6 @@ class Step:
 def _names(step: Step, tasks: Sequence[object]) -> list[str]:
     prefix = digest(step)
     return [prefix + digest(task) for task in tasks]
-
-
-def _roughly(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Workspace:
@@ -116,7 +110,7 @@ class Workspace:
         if not (worked := reached - self._reused) > 1e-9:
             return ""
         left = (time.monotonic() - self._started) * (1 - reached) / worked
-        return f" About {_roughly(left)} left."
+        return f" About {duration(left, roughly=True)} left."
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """How our GeoTIFFs are laid out, whichever library writes them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from .raster import NODATA, RasterGrid
+from .settings import TerrainSettings
 
 HISTORY = "BAREEARTH"  # the domain of the metadata that says how a file was made
 SMALLEST_OVERVIEW = 128  # cells
@@ -25,6 +27,14 @@ def creation_options(is_byte: bool) -> dict[str, str]:
 
 def nodata(is_byte: bool) -> float:
     return 255 if is_byte else NODATA
+
+
+def history_of(
+    source: Path, settings: TerrainSettings, model: Path | None, *, is_classified: bool = True
+) -> dict[str, str]:
+    """A cloud that is not classified by us has no model."""
+    used = {"Model": model.name if model else "The shipped one"} if is_classified else {}
+    return {"Made from": source.name, **used, "Settings": settings.describe()}
 
 
 def history_tags(history: Mapping[str, str]) -> dict[str, str]:

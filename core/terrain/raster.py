@@ -36,11 +36,20 @@ class RasterGrid:
     height_unit: str = ""
     history: tuple[tuple[str, str], ...] = ()  # what it was made from, and with which settings
 
+    @property
+    def is_turned(self) -> bool:
+        return bool(self.transform[2] or self.transform[4])
+
     def to_map(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whole numbers are the centres of cells."""
         x, x_across, x_down, y, y_across, y_down = self.transform
         column, row = column + 0.5, row + 0.5
         return x + x_across * column + x_down * row, y + y_across * column + y_down * row
+
+    def corners(self) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of all four."""
+        column, row = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
+        return self.to_map(column * self.columns - 0.5, row * self.rows - 0.5)
 
     def pieces(
         self, side: int, holds: Callable[[Piece], bool], overlap: int = 0

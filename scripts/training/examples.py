@@ -120,7 +120,7 @@ def is_usable(example: Example) -> bool:
     return len(example.cloud) > 200
 
 
-def window_round(example: Example) -> Window:
+def window_of(example: Example) -> Window:
     block = STRIDE * example.cell_size
     xy = np.maximum(example.cloud.xyz[:, :2], 0)
     first = (xy.min(axis=0) // block).astype(int) * STRIDE
@@ -130,7 +130,7 @@ def window_round(example: Example) -> Window:
 
 
 def stored_cells(example: Example) -> np.ndarray:
-    window = window_round(example)
+    window = window_of(example)
     cells = empty_cells(window)
     points = example.cloud.points()
     add_points(cells, points, window.placement)
@@ -140,15 +140,12 @@ def stored_cells(example: Example) -> np.ndarray:
     low = np.where(np.isfinite(cells["z"]), cells["z"], 0)
     stored["next"], stored["top"] = cells["next"] - low, cells["top"] - low
     stored["height"] = example.cloud.height[cells["index"]]
-    row = np.floor(points["y"] / window.size).astype(int) - window.row
-    column = np.floor(points["x"] / window.size).astype(int) - window.column
-    inside = np.flatnonzero(
-        (row >= 0) & (row < window.rows) & (column >= 0) & (column < window.columns)
-    )
+    row, column, is_inside = window.cells_of(points["x"], points["y"])
+    inside = np.flatnonzero(is_inside)
     for rank, field in enumerate(("z", "next", "top")):
-        at = inside[points["z"][inside] == cells[field][row[inside], column[inside]]]
-        stored["label"][row[at], column[at], rank] = example.cloud.label[at]
-        stored["weight"][row[at], column[at], rank] = example.weights(at)
+        own = points["z"][inside] == cells[field][row, column]
+        stored["label"][row[own], column[own], rank] = example.cloud.label[inside[own]]
+        stored["weight"][row[own], column[own], rank] = example.weights(inside[own])
     stored["weight"][cells["top"] <= cells["next"], 2] = 0  # no point of its own
     return stored
 

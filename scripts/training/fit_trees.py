@@ -9,7 +9,7 @@ from ...core.features.surface_points import point_features
 from ...core.ground.cell_stage import find_surface, judge_cells
 from ...core.learning.model import in_doubt
 from ...core.learning.trees import Trees
-from .examples import Example, is_ground, window_round
+from .examples import Example, is_ground, window_of
 
 ROWS_PER_EXAMPLE = 2500
 SCREEN = {"max_depth": 4, "eta": 0.7, "rounds": 8}
@@ -18,7 +18,7 @@ REFINE = {"max_depth": 6, "eta": 0.2, "rounds": 70}
 
 def training_rows(example: Example, network: Mapping[str, np.ndarray]) -> np.ndarray:
     """A sample of the points near the ground: their features, then their label and weight."""
-    window, cloud = window_round(example), example.cloud
+    window, cloud = window_of(example), example.cloud
     points = cloud.points()
     surface = find_surface(judge_cells(window, lambda: [points], network))
     rng = np.random.default_rng(len(points))
