@@ -42,7 +42,7 @@ class FillingDisk(QgsProcessingFeedback):
     ("cue", "outputs"),
     [
         ("Reading", OUTPUTS),
-        ("Ground:", OUTPUTS),
+        ("Finding", OUTPUTS),
         ("Making a terrain model", ["OUTPUT_DTM"]),
         ("Tracing", ["OUTPUT_CONTOURS"]),
         ("Tracing", ["OUTPUT_DXF"]),

@@ -124,7 +124,7 @@ def test_damaged_tiles_are_named_and_the_rest_is_kept(tiles, expected, tmp_path)
 
 def test_lost_working_files_end_in_a_fresh_start(tiles, expected, tmp_path):
     cancel_at(30, tiles, tmp_path)
-    os.truncate(next(tmp_path.glob("work/*/1/0.points")), 100)
+    os.truncate(next(tmp_path.glob("work/*/1/*.points")), 100)
     with pytest.raises(QgsProcessingException, match="starts afresh"):
         outcome(tiles, tmp_path)
     assert outcome(tiles, tmp_path) == expected
