@@ -25,7 +25,8 @@ class Journal:
     """It holds SQLite's lock on the folder, which the system releases however the job ends."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._base = folder, sqlite3.connect(folder / FILE, 0, isolation_level=None)
+        self.folder = folder
+        self._base = sqlite3.connect(folder / FILE, timeout=0, isolation_level=None)
         try:
             self._base.executescript(
                 "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE;"
