@@ -123,6 +123,7 @@ def run(command: list[str]) -> NoReturn:
         "PATH": os.pathsep.join([str(PREFIX / "bin"), os.environ.get("PATH", os.defpath)]),
         "PYTHONPATH": str(plugin_folder(settings)),
         "PYTHONNOUSERSITE": "1",
+        "PYTHONDONTWRITEBYTECODE": "",  # containers often set it, which slows every start
         "QGIS_CUSTOM_CONFIG_PATH": str(settings),
     }
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():

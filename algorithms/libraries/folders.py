@@ -51,7 +51,6 @@ def attach() -> None:
             sys.path.append(str(folder))
             for package in (str(folder / name) for name in isolation.PACKAGES):
                 sys.path_importer_cache[package] = isolation.finder(package)
-    importlib.invalidate_caches()
 
 
 def detach() -> None:
@@ -65,3 +64,4 @@ def move_in(staged: Path) -> None:
     home().mkdir(parents=True, exist_ok=True)
     staged.rename(home() / str(last + 1))
     attach()
+    importlib.invalidate_caches()
