@@ -1,6 +1,8 @@
 """A survey in many tiles, or in no order, gives the answer of one small file."""
 
 import json
+import tracemalloc
+from functools import partial
 
 import laspy
 import numpy as np
@@ -22,8 +24,10 @@ from bareearth.core.progress import Progress
 from bareearth.core.survey import loading, shuffle
 from bareearth.core.survey.file_order import FileOrder
 from bareearth.core.survey.loading import load_survey
+from bareearth.core.survey.resources import Resources
 from bareearth.core.survey.survey import Keep
 from bareearth.core.survey.workspace import open_workspace
+from bareearth.core.terrain.ground_index import index_ground
 from running import Log, features_in, read_raster, run
 from support import ORIGIN, SHARED, assert_only_classes_differ, write_las
 
@@ -233,6 +237,20 @@ def test_a_bad_list_is_explained(tmp_path, content, message):
     (tmp_path / "bad.vpc").write_text(content)
     with pytest.raises(QgsProcessingException, match=message):
         run("createdtm", INPUT=tmp_path / "bad.vpc", OUTPUT="TEMPORARY_OUTPUT")
+
+
+def test_indexing_the_ground_holds_only_a_few_tiles(tmp_path):
+    xyz = np.random.default_rng(0).uniform(0, [2000, 2000, 1], (400_000, 3))
+    cloud = CloudFile(write_las(tmp_path / "wide.las", xyz, classification=2))
+    with open_workspace(Resources(threads=1)) as work:
+        survey = load_survey(cloud, work, Progress())
+        index = partial(index_ground, survey, survey.classes, work.executor, Progress())
+        index()  # compiles
+        tracemalloc.start()
+        count, (_, peak) = index().count, tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert count == len(xyz)
+    assert peak < xyz.nbytes / 5
 
 
 def test_empty_space_takes_no_room(farm, tmp_path):

@@ -224,8 +224,9 @@ def index_ground(
         grid = west, south, size, int(width / size) + 1, int(height / size) + 1
         xyz, starts = _into_buckets(xyz, *grid)
         diagonal = [(tile[0] + east, tile[1] + north) for east in (-1, 1) for north in (-1, 1)]
-        is_inside = has_ground.issuperset(diagonal)
-        return grid, xyz, starts, xyz[:0] if is_inside else _outline(_rim(xyz, starts, grid[3]))
+        if has_ground.issuperset(diagonal):  # so it has no part in the hull
+            return grid, xyz, starts, np.empty((0, 3))
+        return grid, xyz, starts, _outline(_rim(xyz, starts, grid[3]))
 
     all_xyz = ScratchArray(classes.folder / "ground", np.float64)
     all_starts = ScratchArray(classes.folder / "buckets", np.int32)
