@@ -94,16 +94,16 @@ def _spliced(old: Chunk, new: Chunk, layout: struct.Struct, padding: int) -> byt
 
 def _head(source: CloudFile, added: np.dtype, path: Path) -> tuple[bytearray, laspy.LasHeader]:
     """All that stands before the points. With dimensions `added`, it is an empty file's."""
-    if added.itemsize:
-        with open_with_dimensions(source.header, added, path, source.path):
-            pass
     with explaining_failure(source.path), source.stored_as.open("rb") as old:
-        counts = old.read(COUNTS.stop)[COUNTS]
-    with (path if added.itemsize else source.stored_as).open("rb") as file:
-        header = laspy.LasHeader.read_from(file)
-        file.seek(0)
-        head = bytearray(file.read(header.offset_to_point_data))
-    head[COUNTS] = counts
+        own = bytearray(old.read(source.header.offset_to_point_data))
+    if not added.itemsize:
+        return own, source.header
+    with open_with_dimensions(source.header, added, path, source.path):
+        pass
+    empty = path.read_bytes()
+    header = laspy.LasHeader.read_from(io.BytesIO(empty))
+    head = bytearray(empty[: header.offset_to_point_data])
+    head[COUNTS] = own[COUNTS]
     return head, header
 
 

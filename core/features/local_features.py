@@ -12,7 +12,7 @@ from ..progress import Progress
 from ..survey.blocks import Block, plan_blocks, whole_survey
 from ..survey.executor import Executor
 from ..survey.survey import Survey
-from ..survey.tiles import TILE, Run
+from ..survey.tiles import TILE, Run, by_run
 from . import delaunay, eigen
 from .names import COLOUR, LOCAL, PAPER, PAPER_RADIUS, RADIUS_BOUNDS
 from .point_grid import PointGrid, grid_points
@@ -154,9 +154,8 @@ class LocalFeatures:
         for block, step in zip(blocks, progress.split(*(len(b.own) for b in blocks)), strict=True):
             spheres, delta = self._measure(survey, block, density, executor, step)
             runs = survey.runs_in(block.own)
-            cuts = np.cumsum([run.count for run in runs[:-1]], dtype=int)
             yield from executor.map(
-                table_of, zip(runs, np.split(spheres, cuts), np.split(delta, cuts), strict=True)
+                table_of, zip(runs, by_run(spheres, runs), by_run(delta, runs), strict=True)
             )
 
     def _measure(

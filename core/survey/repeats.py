@@ -8,7 +8,7 @@ from ..cloud.draws import draw_for
 from ..progress import Progress
 from .journal import Arrays
 from .survey import Survey
-from .tiles import Tile
+from .tiles import Tile, by_run
 from .workspace import Step, Workspace
 
 
@@ -24,7 +24,7 @@ def _flag_repeats(survey: Survey, tile: Tile) -> Arrays:
     if not np.diff(np.sort(key)).all():  # quick, and most tiles only touch
         _, firsts, places = np.unique(key, return_index=True, return_inverse=True)
         is_repeat = file != file[firsts][places]
-    flags = np.split(is_repeat, np.cumsum([run.count for run in runs[:-1]], dtype=int))
+    flags = by_run(is_repeat, runs)
     for run, own in zip(runs, flags, strict=True):
         if own.any():
             survey.repeats.write(run, own)

@@ -21,6 +21,11 @@ class Run:
     count: int
 
 
+def by_run(values: np.ndarray, runs: Sequence[Run]) -> list[np.ndarray]:
+    """The values of these runs, which lie end to end, as a view for each."""
+    return np.split(values, np.cumsum([run.count for run in runs[:-1]], dtype=int))
+
+
 def tiles_over(box: Sequence[float]) -> Iterator[Tile]:
     """Those that a box of west, south, east and north metres reaches into."""
     west, south, east, north = (int(edge // TILE) for edge in box)

@@ -30,13 +30,25 @@ def _area(xyz: np.ndarray, a: int, b: int, x: float, y: float) -> float:
 
 
 @kernel
+def _turned(table: np.ndarray, row: int, first: int) -> tuple[int, int, int]:
+    """A face's corners or neighbours, anticlockwise from one of them."""
+    return table[row, first % 3], table[row, (first + 1) % 3], table[row, (first + 2) % 3]
+
+
+@kernel
+def _parts(xyz: np.ndarray, a: int, b: int, c: int, x: float, y: float) -> tuple[float, ...]:
+    """The area that a place spans with the side across from each corner."""
+    return _area(xyz, b, c, x, y), _area(xyz, c, a, x, y), _area(xyz, a, b, x, y)
+
+
+@kernel
 def _face_at(
     x: float, y: float, xyz: np.ndarray, faces: np.ndarray, beyond: np.ndarray, face: int
 ) -> int:
     """By a walk that tries another side first at each step, so that it cannot circle."""
     for step in range(len(faces)):
         for turn in range(step, step + 3):
-            a, b = faces[face, (turn + 1) % 3], faces[face, (turn + 2) % 3]
+            _, a, b = _turned(faces, face, turn)
             onward = beyond[face, turn % 3]
             if onward != NONE and _area(xyz, a, b, x, y) < -LEAST_AREA:
                 face = onward
@@ -62,7 +74,7 @@ def _measure(
         x, y, z = points[index, 0], points[index, 1], points[index, 2]
         face = _face_at(x, y, xyz, faces, beyond, face)
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        areas = _area(xyz, b, c, x, y), _area(xyz, c, a, x, y), _area(xyz, a, b, x, y)
+        areas = _parts(xyz, a, b, c, x, y)
         rise = areas[0] * (xyz[a, 2] - z) + areas[1] * (xyz[b, 2] - z) + areas[2] * (xyz[c, 2] - z)
         height = abs(rise) / max(areas[0] + areas[1] + areas[2], LEAST_AREA)
         if height > off[face]:
@@ -101,10 +113,10 @@ def _mend(xyz: np.ndarray, faces: np.ndarray, beyond: np.ndarray, waiting: list[
             if g == NONE:
                 continue
             j = 0 if beyond[g, 0] == f else 1 if beyond[g, 1] == f else 2
-            a, b, c, d = faces[f, k], faces[f, (k + 1) % 3], faces[f, (k + 2) % 3], faces[g, j]
+            (a, b, c), d = _turned(faces, f, k), faces[g, j]
             if _should_flip(xyz, a, b, c, d):
-                ca, ab = beyond[f, (k + 1) % 3], beyond[f, (k + 2) % 3]
-                bd, dc = beyond[g, (j + 1) % 3], beyond[g, (j + 2) % 3]
+                _, ca, ab = _turned(beyond, f, k)
+                _, bd, dc = _turned(beyond, g, j)
                 _set(faces, f, a, b, d)
                 _set(faces, g, a, d, c)
                 _set(beyond, f, bd, g, ab)
@@ -124,10 +136,10 @@ def _insert(xyz: np.ndarray, near: np.ndarray, faces: np.ndarray, beyond: np.nda
         f = _face_at(x, y, xyz, faces, beyond, near[number])
         # The largest part keeps the face's number, so that no walk starts in a line.
         a, b, c = faces[f]
-        parts = _area(xyz, b, c, x, y), _area(xyz, c, a, x, y), _area(xyz, a, b, x, y)
+        parts = _parts(xyz, a, b, c, x, y)
         k = 0 if parts[0] == max(parts) else 1 if parts[1] == max(parts) else 2
-        a, b, c = faces[f, k], faces[f, (k + 1) % 3], faces[f, (k + 2) % 3]
-        bc, ca, ab = beyond[f, k], beyond[f, (k + 1) % 3], beyond[f, (k + 2) % 3]
+        a, b, c = _turned(faces, f, k)
+        bc, ca, ab = _turned(beyond, f, k)
         _set(faces, f, new, b, c)
         _set(faces, g, new, c, a)
         _set(faces, h, new, a, b)
